@@ -1,0 +1,1 @@
+"""Files to validated tables, tables to windows, windows to batches."""

@@ -1,0 +1,138 @@
+"""The one datamodule that every network trains from."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from pytorch_lightning import LightningDataModule
+from torch import Tensor
+from torch.utils.data import DataLoader
+
+from trustnet.data.pretrained import Pretrained, Tokenizer
+from trustnet.data.tensors import UNLABELLED, Part, WindowTensors
+from trustnet.errors import InputError
+
+
+class WindowDataModule(LightningDataModule):
+    """Ragged, masked batches of account windows.
+
+    Args:
+        path: A data folder, a table of `text` and `topic`, or a .safetensors file of prepared windows.
+        parts: What batches hold. Windows that have none of it are left out.
+        labelled: Leave out the windows without a label.
+        tokenizer: The pretrained model whose tokenizer cuts the texts.
+        features: A table from `trustnet features`, to use as the profile rows.
+        save_prepared: Write the tensors to this .safetensors file, to train from on another machine.
+        max_posts: Posts in a window.
+        max_days: Days that a window reaches back from the account's last post.
+        max_tokens: Tokens read of each text.
+        token_budget: Tokens in a bucket of texts, padding included.
+        image_size: Side of each image, in pixels.
+        batch_size: Windows in a batch.
+        validation_share: Share of each class that is held out for validation.
+        workers: Loader processes. By default none on a CPU and up to 8 on a GPU.
+        seed: Seed of the split.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        parts: list[Part],
+        labelled: bool = False,
+        tokenizer: str | None = None,
+        features: Path | None = None,
+        save_prepared: Path | None = None,
+        max_posts: int = 200,
+        max_days: float | None = None,
+        max_tokens: int = 128,
+        token_budget: int = 2048,
+        image_size: int = 224,
+        batch_size: int = 64,
+        validation_share: float = 0.1,
+        workers: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        self.path, self.parts, self.labelled = Path(path), parts, labelled
+        self.tokenizer, self.features, self.save_prepared = tokenizer, features, save_prepared
+        self.max_posts, self.max_days, self.max_tokens = max_posts, max_days, max_tokens
+        self.token_budget, self.image_size, self.batch_size = token_budget, image_size, batch_size
+        self.validation_share, self.workers, self.seed = validation_share, workers, seed
+
+    def setup(self, stage: str) -> None:
+        if hasattr(self, "tensors"):
+            return
+        self.tensors = WindowTensors.load(self.path) if self.path.suffix == ".safetensors" else self._from_tables()
+        if self.save_prepared is not None:
+            self.tensors.save(self.save_prepared)
+        self.train_rows, self.validation_rows = self._split(self._usable_rows())
+
+    def train_dataloader(self) -> DataLoader[Any]:
+        return self._loader(self.train_rows, shuffle=True)
+
+    def val_dataloader(self) -> DataLoader[Any]:
+        return self._loader(self.validation_rows)
+
+    def predict_dataloader(self) -> DataLoader[Any]:
+        return self._loader(torch.arange(len(self.tensors)))
+
+    def _from_tables(self) -> WindowTensors:
+        # Imported here, so that training from prepared tensors needs no polars.
+        from trustnet.data.accounts import read_accounts
+        from trustnet.data.prepare import prepare_topic_texts, prepare_windows
+        from trustnet.data.windows import cut_windows
+
+        source = tokenizer = None
+        if "texts" in self.parts:
+            if self.tokenizer is None:
+                raise InputError("Batches of texts need a tokenizer. Set data.tokenizer to a pretrained model.")
+            source = Pretrained.pin(self.tokenizer)
+            tokenizer = Tokenizer(source, self.max_tokens)
+        if tokenizer is not None and self.path.is_file():
+            tensors = prepare_topic_texts(self.path, tokenizer)
+        else:
+            windows = cut_windows(read_accounts(self.path), self.max_posts, self.max_days)
+            tensors = prepare_windows(windows, self.parts, tokenizer, self.features)
+        return replace(tensors, tokenizer=str(source) if source else None)
+
+    def _usable_rows(self) -> Tensor:
+        usable = torch.zeros(len(self.tensors), dtype=torch.bool)
+        for part in self.parts:
+            if (stored := getattr(self.tensors, part)) is None:
+                raise InputError(f"{self.path} holds no {part}.")
+            # One gap leaves nothing to predict.
+            usable |= ~stored.isnan().all(1) if part == "profile" else stored.lengths() >= (2 if part == "gaps" else 1)
+        if self.labelled:
+            usable &= self.tensors.labels != UNLABELLED
+            if len(self.tensors.labels[usable].unique()) < 2:
+                raise InputError(f"{self.path} needs labelled rows of at least two classes.")
+        return usable.nonzero().flatten()
+
+    def _split(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        rows = rows[torch.randperm(len(rows), generator=torch.Generator().manual_seed(self.seed))]
+        held_out = torch.zeros(len(rows), dtype=torch.bool)
+        classes = self.tensors.labels[rows] if self.labelled else torch.zeros(len(rows))
+        for label in classes.unique():
+            members = (classes == label).nonzero().flatten()
+            held_out[members[: min(len(members) - 1, max(1, round(len(members) * self.validation_share)))]] = True
+        if not held_out.any():
+            raise InputError(f"{self.path} has too few rows with {' or '.join(self.parts)} to train and validate on.")
+        return rows[~held_out], rows[held_out]
+
+    def _loader(self, rows: Tensor, shuffle: bool = False) -> DataLoader[Any]:
+        on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
+        # On a CPU, workers would take cores from the network.
+        workers = self.workers if self.workers is not None else min(8, os.cpu_count() or 1) * on_gpu
+        windows: Any = rows.tolist()
+        return DataLoader(
+            windows,
+            batch_size=self.batch_size,
+            shuffle=shuffle,
+            collate_fn=partial(self.tensors.batch, token_budget=self.token_budget, image_size=self.image_size),
+            num_workers=workers,
+            persistent_workers=workers > 0,
+            pin_memory=on_gpu,
+        )

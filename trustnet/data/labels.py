@@ -1,0 +1,45 @@
+"""Labels as users spell them to `genuine`, `fake`, a kind of fake, or null."""
+
+import polars as pl
+
+from trustnet.data.cells import without_blanks
+from trustnet.errors import InputError
+
+GENUINE, FAKE = "genuine", "fake"
+
+_GENUINE_SPELLINGS = {GENUINE, "human", "normal", "real", "legit", "legitimate", "0", "false", "no", "正常", "真实"}
+_FAKE_SPELLINGS = {FAKE, "bot", "spam", "spammer", "1", "true", "yes", "虚假", "水军"}
+_UNKNOWN_SPELLINGS = {"unknown", "unlabelled", "unlabeled", "uncertain", "unsure", "?", "未知"}
+
+
+def normalise_labels(labels: pl.Series, genuine: str | None = None) -> pl.Series:
+    """`genuine` names the genuine class where its spelling does not give it away."""
+    spelled = without_blanks(labels).str.to_lowercase().str.replace(r"^(-?\d+)[.,]0+$", "${1}")
+    found = set(spelled.drop_nulls().unique()) - _UNKNOWN_SPELLINGS
+    listed = ", ".join(sorted(found)[:10])
+    if genuine is not None:
+        genuine_spellings = {genuine.strip().lower()}
+        if not genuine_spellings & found:
+            raise InputError(f"No account has the label {genuine!r}. The labels are: {listed}.")
+    else:
+        genuine_spellings = found & _GENUINE_SPELLINGS
+        kinds = found - _GENUINE_SPELLINGS - _FAKE_SPELLINGS
+        if kinds and (not genuine_spellings or any(kind.lstrip("-").isdigit() for kind in kinds)):
+            raise InputError(f"It is unclear which label means genuine: {listed}. Say which with --genuine LABEL.")
+    meaning = (
+        {label: label for label in found}
+        | dict.fromkeys(_FAKE_SPELLINGS | _GENUINE_SPELLINGS, FAKE)
+        | dict.fromkeys(genuine_spellings, GENUINE)
+    )
+    return spelled.replace_strict(meaning, default=None, return_dtype=pl.String)
+
+
+def require_both_classes(labels: pl.Series, at_least: int = 1) -> None:
+    genuine, fake = (labels == GENUINE).sum(), (labels != GENUINE).sum()
+    if not genuine + fake:
+        raise InputError("No account has a label. Add a label column to users, with genuine or fake in it.")
+    if min(genuine, fake) < at_least:
+        raise InputError(
+            f"Training needs at least {at_least} genuine and {at_least} fake accounts, "
+            f"and has {genuine} genuine and {fake} fake. Label more accounts."
+        )

@@ -1,0 +1,82 @@
+"""Tables to the tensors that networks train on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import torch
+
+from trustnet.data.labels import FAKE, GENUINE
+from trustnet.data.pretrained import Tokenizer
+from trustnet.data.ragged import Ragged
+from trustnet.data.schema import FEATURE_ROWS, TOPIC_TEXTS
+from trustnet.data.tables import read_table
+from trustnet.data.tensors import UNLABELLED, Part, WindowTensors
+from trustnet.data.text import topic_wording, wording
+from trustnet.data.windows import ACCOUNT, Windows
+from trustnet.errors import InputError
+
+_NEEDED_COLUMN = {"texts": "text", "gaps": "created_at", "images": "images"}
+
+
+def prepare_topic_texts(path: Path, tokenizer: Tokenizer) -> WindowTensors:
+    """A table of `text` and `topic`, as windows of one post each."""
+    rows = read_table(path, TOPIC_TEXTS).with_columns(topic_wording(pl.col("text"))).drop_nulls()
+    classes = rows["topic"].unique().sort().to_list()
+    labels = rows["topic"].cast(pl.Enum(classes)).to_physical().cast(pl.Int64).to_torch()
+    texts, distinct = _indexed(rows.with_row_index(ACCOUNT), "text", rows.height)
+    return WindowTensors(labels, classes, texts=texts, tokens=tokenizer(distinct))
+
+
+def prepare_windows(
+    windows: Windows, parts: Sequence[Part], tokenizer: Tokenizer | None = None, features: Path | None = None
+) -> WindowTensors:
+    """Profile rows are the numbers in `users`, or those of a `features` table."""
+    for part in parts:
+        if part in _NEEDED_COLUMN and _NEEDED_COLUMN[part] not in windows.posts.columns:
+            raise InputError(f"Batches of {part} need the {_NEEDED_COLUMN[part]} column in posts.")
+    values: dict[str, Any] = {}
+    if "texts" in parts and tokenizer is not None:
+        posts = windows.posts.select(ACCOUNT, wording(pl.col("text"))).drop_nulls()
+        values["texts"], distinct = _indexed(posts, "text", len(windows))
+        values["tokens"] = tokenizer(distinct)
+    if "gaps" in parts:
+        values["gaps"] = gap_minutes(windows)
+    if "images" in parts:
+        pictures = windows.posts.select(ACCOUNT, "images").explode("images").drop_nulls()
+        values["images"], values["image_names"] = _indexed(pictures, "images", len(windows))
+        values["image_folder"] = str(windows.folder or ".")
+    if "profile" in parts:
+        rows = _profile_rows(windows.users, features)
+        values["profile"], values["profile_columns"] = rows.to_torch(dtype=pl.Float32), rows.columns
+    labels = (windows.users["label"] != GENUINE).cast(pl.Int64).fill_null(UNLABELLED).to_torch()
+    return WindowTensors(labels, [GENUINE, FAKE], **values)
+
+
+def gap_minutes(windows: Windows) -> Ragged:
+    gaps = windows.posts.select(ACCOUNT, pl.col("gap") / 60).drop_nulls()
+    return _by_account(gaps[ACCOUNT], gaps["gap"].cast(pl.Float32), len(windows))
+
+
+def _profile_rows(users: pl.DataFrame, features: Path | None) -> pl.DataFrame:
+    if features is not None:
+        table = read_table(features, FEATURE_ROWS).drop("label", "fold", strict=False)
+        if table["user_id"].is_duplicated().any() or not users["user_id"].is_in(table["user_id"].implode()).all():
+            raise InputError(f"{features} needs one row for each account. Make it with `trustnet features`.")
+        users = users.select("user_id").join(table, on="user_id", how="left", maintain_order="left")
+    rows = users.select(pl.col(pl.Float64, pl.Boolean))
+    if not rows.width:
+        raise InputError("users has no numeric column. Run `trustnet features`, and give its file as --data.features.")
+    return rows
+
+
+def _indexed(rows: pl.DataFrame, column: str, accounts: int) -> tuple[Ragged, list[str]]:
+    """For each account, the indices of its values among the distinct ones; and those distinct values."""
+    indices = rows[column].rank("dense").cast(pl.Int64) - 1
+    return _by_account(rows[ACCOUNT], indices, accounts), rows[column].unique().sort().to_list()
+
+
+def _by_account(owners: pl.Series, values: pl.Series, accounts: int) -> Ragged:
+    return Ragged.from_lengths(values.to_torch(), torch.from_numpy(np.bincount(owners.to_numpy(), minlength=accounts)))

@@ -1,0 +1,57 @@
+"""Each account's latest posts: the unit that every feature and network reads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from trustnet.data.accounts import Accounts
+from trustnet.data.text import is_notice
+
+ACCOUNT = "account"
+
+
+@dataclass(frozen=True)
+class Windows:
+    """`posts` is sorted by `account`, the author's row in `users`, and then from oldest to newest.
+
+    Beside the input columns it has `gap`, the seconds since the account's previous post, and `is_notice`.
+    """
+
+    users: pl.DataFrame
+    posts: pl.DataFrame
+    folder: Path | None = None
+
+    def __len__(self) -> int:
+        return self.users.height
+
+    def per_account(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Lay out rows keyed by `account` in the order of `users`, with nulls for the accounts that have none."""
+        order = pl.select(pl.int_range(len(self), dtype=pl.UInt32).alias(ACCOUNT))
+        return order.join(rows, on=ACCOUNT, how="left", maintain_order="left").drop(ACCOUNT)
+
+
+def cut_windows(accounts: Accounts, max_posts: int, max_days: float | None = None) -> Windows:
+    """Keep each account's latest `max_posts` posts, within `max_days` of its own last one."""
+    rows = accounts.users.select("user_id").with_row_index(ACCOUNT)
+    posts = accounts.posts.lazy().join(rows.lazy(), on="user_id")
+    given = set(accounts.posts.columns)
+    # Posts of one minute, or without times, are ordered by content, so that the order of rows cannot matter.
+    content = pl.struct(sorted(given - {"post_id"})).hash(seed=0)
+    time = pl.col("created_at")
+    posts = posts.sort(ACCOUNT, *([time] if "created_at" in given else []), content).drop("user_id")
+    posts = posts.filter(pl.int_range(pl.len()).reverse().over(ACCOUNT) < max_posts)
+    if "created_at" in given:
+        if max_days is not None:
+            age = (time.max().over(ACCOUNT) - time).dt.total_seconds()
+            posts = posts.filter(age.fill_null(0) <= max_days * 86400)
+        same_account = pl.col(ACCOUNT) == pl.col(ACCOUNT).shift()
+        posts = posts.with_columns(gap=pl.when(same_account).then(time.diff().dt.total_milliseconds() / 1000))
+    if "text" in given:
+        notice = is_notice(pl.col("text"))
+        posts = posts.with_columns(is_notice=notice, text=pl.when(~notice).then("text"))
+    if "images" in given and "image_count" not in given:
+        posts = posts.with_columns(image_count=pl.col("images").list.len().cast(pl.Float64))
+    if "repost_of" in given and "is_repost" not in given:
+        posts = posts.with_columns(is_repost=pl.col("repost_of").is_not_null())
+    return Windows(accounts.users, posts.collect(), accounts.folder)

@@ -1,0 +1,1 @@
+"""The networks, each a plain `nn.Module` beside its `LightningModule`."""

@@ -1,0 +1,53 @@
+"""Training of the DeepTrust MLP."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torchmetrics.classification import BinaryAUROC
+
+from trustnet.data.tensors import Batch
+from trustnet.errors import InputError
+from trustnet.models.deeptrust.network import DeepTrustNet
+from trustnet.models.training import NetworkModule
+from trustnet.models.weights import Weights
+
+
+class DeepTrustModule(NetworkModule):
+    """Tells fake accounts from genuine ones by their profile rows.
+
+    Args:
+        width: Units in each of the two hidden layers.
+        dropout: Share of units dropped after each.
+        learning_rate: Adam's rate.
+        weight_decay: Strength of the L2 penalty.
+    """
+
+    def __init__(
+        self, width: int = 250, dropout: float = 0.5, learning_rate: float = 1e-3, weight_decay: float = 1e-3
+    ) -> None:
+        super().__init__()
+        self.width, self.dropout = width, dropout
+        self.learning_rate, self.weight_decay = learning_rate, weight_decay
+        self.auc = BinaryAUROC()
+
+    def configure_model(self) -> None:
+        if hasattr(self, "network"):
+            return
+        tensors = self.data.tensors
+        if tensors.profile is None:
+            raise InputError("DeepTrust trains on profile rows. Set data.parts to [profile].")
+        self.network = DeepTrustNet(tensors.profile_columns, self.width, self.dropout)
+        self.network.fit_scaling(tensors.profile[self.data.train_rows])
+
+    def loss(self, batch: Batch) -> Tensor:
+        logits = self.network(batch["profile"]).float()
+        if self.trainer.validating:
+            self.auc.update(logits.sigmoid(), batch["labels"])
+            self.log("val_auc", self.auc, prog_bar=True, batch_size=len(logits))
+        return functional.binary_cross_entropy_with_logits(logits, batch["labels"].float())
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), self.learning_rate, weight_decay=self.weight_decay)
+
+    def weights(self) -> Weights:
+        return self.network.weights()

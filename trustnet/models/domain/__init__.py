@@ -1,0 +1,1 @@
+"""MAPM's domain classifier: the topic of a text."""

@@ -1,0 +1,78 @@
+"""Training of the domain classifier."""
+
+from typing import Any
+
+import torch
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torch.nn import functional
+from torchmetrics.classification import MulticlassF1Score
+
+from trustnet.data.tensors import Batch
+from trustnet.errors import InputError
+from trustnet.models.domain.network import DomainClassifier, Tuning
+from trustnet.models.training import NetworkModule
+from trustnet.models.weights import Weights
+
+
+class DomainModule(NetworkModule):
+    """Classifies texts by topic, on the encoder that `data.tokenizer` names.
+
+    Args:
+        tuning: What trains beside the linear layer. MAPM keeps the encoder frozen.
+        layers: How many of the top layers get adapters, or are trained.
+        rank: Rank of each adapter.
+        learning_rate: Peak rate, reached after a warm-up and then lowered to zero.
+        balance: Classes are weighted by their frequency to the power of minus this.
+    """
+
+    def __init__(
+        self,
+        tuning: Tuning = "adapters",
+        layers: int = 12,
+        rank: int = 16,
+        learning_rate: float = 1e-3,
+        balance: float = 0.5,
+    ) -> None:
+        super().__init__()
+        self.tuning, self.layers, self.rank = tuning, layers, rank
+        self.learning_rate, self.balance = learning_rate, balance
+        self.strict_loading = False  # checkpoints leave out the frozen encoder
+
+    def configure_model(self) -> None:
+        if hasattr(self, "network"):
+            return
+        tensors = self.data.tensors
+        if tensors.tokenizer is None:
+            raise InputError("The domain classifier trains on texts. Set data.parts to [texts].")
+        self.network = DomainClassifier(tensors.tokenizer, tensors.classes, self.tuning, self.layers, self.rank)
+        counts = tensors.labels[self.data.train_rows].bincount(minlength=len(tensors.classes)).clamp(min=1)
+        self.class_weights = torch.nn.Buffer(counts.float() ** -self.balance, persistent=False)
+        self.f1 = MulticlassF1Score(len(tensors.classes), average="macro")
+
+    def forward(self, batch: Batch) -> Tensor:
+        """The mean logits of each window's texts."""
+        logits = torch.cat([self.network(bucket) for bucket in batch["texts"]]).float()
+        slots, mask = batch["text_slots"]
+        return (logits[slots] * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+    def loss(self, batch: Batch) -> Tensor:
+        logits = self(batch)
+        if self.trainer.validating:
+            self.f1.update(logits, batch["labels"])
+            self.log("val_macro_f1", self.f1, prog_bar=True, batch_size=len(logits))
+        return functional.cross_entropy(logits, batch["labels"], self.class_weights, label_smoothing=0.05)
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        optimizer = torch.optim.AdamW(self.network.weights().tensors.values(), self.learning_rate)
+        steps = self.trainer.estimated_stepping_batches
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: max(0.0, min((step + 1) / (0.05 * steps + 1), 1 - step / steps))
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["state_dict"] = {f"network.{name}": tensor.data for name, tensor in self.weights().tensors.items()}
+
+    def weights(self) -> Weights:
+        return self.network.weights()

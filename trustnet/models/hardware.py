@@ -1,0 +1,29 @@
+"""The device and number format that this machine runs best."""
+
+from typing import Literal
+
+import torch
+
+from trustnet.errors import InputError
+
+Precision = Literal["auto", "float32", "bfloat16", "float16"]
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if name.partition(":")[0] not in ("cpu", "cuda"):
+        raise InputError(f"Unknown device {name!r}. Use auto, cpu, cuda or cuda:N.")
+    if name != "cpu" and not torch.cuda.is_available():
+        raise InputError(f"The device {name} is not available: PyTorch sees no GPU. Use cpu or auto.")
+    return torch.device(name)
+
+
+def pick_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
+    """Half precision only where the hardware has it: emulated, it is slower than float32."""
+    if precision != "auto":
+        return getattr(torch, precision)
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    features = torch.cpu.get_capabilities()
+    return torch.bfloat16 if features.get("avx512_bf16") or features.get("amx_bf16") else torch.float32

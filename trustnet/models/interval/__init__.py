@@ -1,0 +1,1 @@
+"""MAPM's interval net (SIDN): how predictable an account's pauses are."""

@@ -1,0 +1,33 @@
+"""Training of the interval net. It reads no labels."""
+
+import torch
+from torch import Tensor
+
+from trustnet.data.tensors import Batch
+from trustnet.models.interval.network import IntervalNet
+from trustnet.models.training import NetworkModule
+from trustnet.models.weights import Weights
+
+
+class IntervalModule(NetworkModule):
+    """Reconstructs the pauses between an account's posts.
+
+    Args:
+        width: Size of each GRU layer's state.
+        layers: GRU layers in the encoder, and in the decoder.
+        learning_rate: Adam's rate.
+    """
+
+    def __init__(self, width: int = 32, layers: int = 4, learning_rate: float = 3e-3) -> None:
+        super().__init__()
+        self.network = IntervalNet(width, layers)
+        self.learning_rate = learning_rate
+
+    def loss(self, batch: Batch) -> Tensor:
+        return self.network(batch["gaps"]).error.mean()
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), self.learning_rate)
+
+    def weights(self) -> Weights:
+        return self.network.weights()

@@ -1,0 +1,52 @@
+"""A GRU encoder and decoder over the pauses between an account's posts."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence
+
+from trustnet.data.ragged import Padded
+from trustnet.models.weights import Weights
+
+MAX_GAP_MINUTES = 2880
+MIN_GAPS = 2  # the first gap is only an input
+
+
+class Reconstruction(NamedTuple):
+    error: Tensor  # [windows], the mean squared error
+    embedding: Tensor  # [windows, layers * width], the encoder's last state
+
+
+def squash(minutes: Tensor) -> Tensor:
+    return minutes.clamp(0, MAX_GAP_MINUTES).log1p().log1p()
+
+
+class IntervalNet(nn.Module):
+    def __init__(self, width: int = 32, layers: int = 4) -> None:
+        super().__init__()
+        self.settings = {"width": width, "layers": layers}
+        self.encoder = nn.GRU(1, width, layers, batch_first=True)
+        self.decoder = nn.GRU(1, width, layers, batch_first=True)
+        self.output = nn.Linear(width, 1)
+
+    def forward(self, minutes: Padded) -> Reconstruction:
+        """Every window has at least `MIN_GAPS` gaps."""
+        gaps = squash(minutes.values)[..., None]
+        lengths = minutes.mask.sum(1).cpu()
+        _, state = self.encoder(pack_padded_sequence(gaps, lengths, batch_first=True, enforce_sorted=False))
+        # The decoder needs no packing: padding comes last, so it reaches only steps that are masked.
+        steps, _ = self.decoder(gaps[:, :-1], state)
+        squared = (self.output(steps).float() - gaps[:, 1:]).squeeze(-1).square()
+        counted = minutes.mask[:, 1:]
+        error = torch.where(counted, squared, 0).sum(1) / counted.sum(1)
+        return Reconstruction(error, state.transpose(0, 1).flatten(1))
+
+    def weights(self) -> Weights:
+        return Weights("interval", self.settings, self.state_dict())
+
+    @classmethod
+    def for_inference(cls, weights: Weights) -> "IntervalNet":
+        network = cls(**weights.settings)
+        network.load_state_dict(weights.tensors)
+        return network.eval()
