@@ -1,0 +1,35 @@
+"""Find fake accounts on microblogs. Names are imported on first use, so that the command starts at once."""
+
+import pkgutil
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from trustnet.errors import InputError
+
+if TYPE_CHECKING:
+    from trustnet.data.accounts import read_accounts
+    from trustnet.data.synthetic import synthesize
+    from trustnet.detector import Detector
+    from trustnet.evaluation.folds import evaluate
+
+__all__ = ["Detector", "InputError", "evaluate", "load", "read_accounts", "synthesize"]
+
+_HOMES = {
+    "Detector": "detector",
+    "evaluate": "evaluation.folds",
+    "read_accounts": "data.accounts",
+    "synthesize": "data.synthetic",
+}
+
+
+def load(path: str | PathLike[str], device: str = "auto") -> "Detector":
+    """Load a model folder."""
+    from trustnet.detector import Detector
+
+    return Detector.load(path, device)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'trustnet' has no attribute {name!r}")
+    return pkgutil.resolve_name(f"trustnet.{_HOMES[name]}:{name}")

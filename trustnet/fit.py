@@ -14,7 +14,6 @@ from pytorch_lightning.loggers import CSVLogger
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from trustnet.atomic import new_folder, require_replaceable
-from trustnet.console import log
 from trustnet.data.datamodule import WindowDataModule
 from trustnet.errors import InputError
 from trustnet.models.hardware import pick_device, pick_dtype
@@ -47,14 +46,14 @@ class NetworkCLI(LightningCLI):
         return super().instantiate_trainer(**kwargs)
 
 
-def fit(arguments: list[str]) -> None:
+def fit(arguments: list[str]) -> str | None:
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     with warnings.catch_warnings():
         # Advice on choices that are made on purpose: no workers on a CPU, a frozen encoder without dropout.
         warnings.simplefilter("ignore", PossibleUserWarning)
         warnings.filterwarnings("ignore", "LightningCLI's args parameter|Checkpoint directory")
         warnings.filterwarnings("ignore", category=FutureWarning, module="pytorch_lightning")
-        _train(
+        return _train(
             NetworkCLI(
                 NetworkModule,
                 WindowDataModule,
@@ -74,7 +73,7 @@ def fit(arguments: list[str]) -> None:
         )
 
 
-def _train(cli: NetworkCLI) -> None:
+def _train(cli: NetworkCLI) -> str | None:
     out = cli.config.out
     last = out / "checkpoints" / "last.ckpt"
     if cli.config.resume and not last.is_file():
@@ -85,14 +84,15 @@ def _train(cli: NetworkCLI) -> None:
     cli.datamodule.setup("fit")  # bad data is refused before anything is written
     cli.trainer.fit(cli.model, cli.datamodule, ckpt_path=last if cli.config.resume else None, weights_only=True)
     if not cli.best.best_model_path:  # stopped before the first validation
-        return
+        return None
     (figures,) = cli.trainer.validate(cli.model, cli.datamodule, cli.best.best_model_path, False, weights_only=True)
-    if cli.trainer.is_global_zero:
-        with new_folder(out / "weights", SETTINGS_FILE) as draft:
-            cli.model.weights().save(draft)
-            (draft / "README.md").write_text(_card(cli, dict(figures)), encoding="utf-8")
-        summary = ", ".join(f"{name} {value:.4f}" for name, value in figures.items())
-        log.info("Wrote the best weights (%s) to %s.", summary, out / "weights")
+    if not cli.trainer.is_global_zero:
+        return None
+    with new_folder(out / "weights", SETTINGS_FILE) as draft:
+        cli.model.weights().save(draft)
+        (draft / "README.md").write_text(_card(cli, dict(figures)), encoding="utf-8")
+    summary = ", ".join(f"{name} {value:.4f}" for name, value in figures.items())
+    return f"Wrote the best weights ({summary}) to {out / 'weights'}."
 
 
 def _card(cli: NetworkCLI, figures: dict[str, float]) -> str:

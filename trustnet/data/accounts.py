@@ -33,9 +33,15 @@ class Accounts:
     follows: pl.DataFrame
     folder: Path | None = None
 
+    def label_counts(self) -> dict[str, int]:
+        return dict(self.users["label"].drop_nulls().value_counts().sort("label").rows())
 
-def read_accounts(data: Data, genuine: str | None = None) -> Accounts:
-    """Read a data folder, a users frame, or a mapping from `users`, `posts` and `follows` to frames."""
+
+def read_accounts(data: Data, genuine: str | None = None, labels: bool = True) -> Accounts:
+    """Read a data folder, a users frame, or a mapping from `users`, `posts` and `follows` to frames.
+
+    `genuine` names the label of genuine accounts. Without `labels`, that column is not read.
+    """
     if isinstance(data, Accounts):
         return data
     folder = Path(data) if isinstance(data, str | PathLike) else None
@@ -47,16 +53,12 @@ def read_accounts(data: Data, genuine: str | None = None) -> Accounts:
         for name, schema in _SCHEMAS.items()
     )
     _check_ids(users, posts)
-    labels = users.get_column("label", default=pl.repeat(None, users.height, dtype=pl.String, eager=True))
-    users = users.with_columns(label=normalise_labels(labels, genuine))
+    if not labels or "label" not in users.columns:
+        users = users.with_columns(label=pl.lit(None, pl.String))
+    users = users.with_columns(label=normalise_labels(users["label"], genuine))
     accounts = Accounts(users, _without_repeats(posts), follows.unique(maintain_order=True), folder)
-    counts = users["label"].drop_nulls().value_counts().sort("label").rows()
-    log.info(
-        "Read %s accounts (%s) and %s posts.",
-        f"{users.height:,}",
-        ", ".join(f"{count:,} {label}" for label, count in counts) or "no labels",
-        f"{accounts.posts.height:,}",
-    )
+    counts = ", ".join(f"{count:,} {label}" for label, count in accounts.label_counts().items())
+    log.info(f"Read {users.height:,} accounts{counts and f' ({counts})'} and {accounts.posts.height:,} posts.")
     return accounts
 
 

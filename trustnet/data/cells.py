@@ -3,6 +3,7 @@
 import polars as pl
 
 TIME = pl.Datetime("us", "UTC")
+FORMULA_START = r"'*[=+\-@\t\r]"  # with any apostrophes before it, so that escaping can be undone
 
 _BLANKS = ["", "-", "--", "—", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "none", "\\n"]
 _MULTIPLES = {"": 1.0, "k": 1e3, "千": 1e3, "w": 1e4, "万": 1e4, "萬": 1e4, "m": 1e6, "亿": 1e8, "億": 1e8}
@@ -34,7 +35,7 @@ def parse_id(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():  # pandas turns whole numbers into floats when one is missing
         exact = (cells == cells.round()) & (cells.abs() < 2**53)
         return cells.set(~exact.fill_null(False), None).cast(pl.Int64).cast(pl.String)
-    ids = cells.cast(pl.String).str.strip_chars().replace("", None)
+    ids = cells.cast(pl.String).str.strip_chars().str.replace(f"^'({FORMULA_START})", "${1}").replace("", None)
     if (rounded := ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$")).any():
         raise AmbiguousCell(rounded.arg_true()[0], "is an id that a spreadsheet rounded. Export the column as text")
     return ids

@@ -23,6 +23,7 @@ class WindowDataModule(LightningDataModule):
         path: A data folder, a table of `text` and `topic`, or a .safetensors file of prepared windows.
         parts: What batches hold. Windows that have none of it are left out.
         labelled: Leave out the windows without a label.
+        genuine: The label of genuine accounts, where its spelling is not a usual one.
         tokenizer: The pretrained model whose tokenizer cuts the texts.
         features: A table from `trustnet features`, to use as the profile rows.
         save_prepared: Write the tensors to this .safetensors file, to train from on another machine.
@@ -42,6 +43,7 @@ class WindowDataModule(LightningDataModule):
         path: Path,
         parts: list[Part],
         labelled: bool = False,
+        genuine: str | None = None,
         tokenizer: str | None = None,
         features: Path | None = None,
         save_prepared: Path | None = None,
@@ -56,7 +58,7 @@ class WindowDataModule(LightningDataModule):
         seed: int = 0,
     ) -> None:
         super().__init__()
-        self.path, self.parts, self.labelled = Path(path), parts, labelled
+        self.path, self.parts, self.labelled, self.genuine = Path(path), parts, labelled, genuine
         self.tokenizer, self.features, self.save_prepared = tokenizer, features, save_prepared
         self.max_posts, self.max_days, self.max_tokens = max_posts, max_days, max_tokens
         self.token_budget, self.image_size, self.batch_size = token_budget, image_size, batch_size
@@ -94,7 +96,7 @@ class WindowDataModule(LightningDataModule):
         if tokenizer is not None and self.path.is_file():
             tensors = prepare_topic_texts(self.path, tokenizer)
         else:
-            windows = cut_windows(read_accounts(self.path), self.max_posts, self.max_days)
+            windows = cut_windows(read_accounts(self.path, self.genuine, self.labelled), self.max_posts, self.max_days)
             tensors = prepare_windows(windows, self.parts, tokenizer, self.features)
         return replace(tensors, tokenizer=str(source) if source else None)
 

@@ -14,6 +14,9 @@ class Padded(NamedTuple):
     values: Tensor  # [rows, longest], zero where the mask is false
     mask: Tensor
 
+    def to(self, device: torch.device, non_blocking: bool = True) -> "Padded":
+        return Padded(*(part.to(device, non_blocking=non_blocking) for part in self))
+
 
 @dataclass(frozen=True)
 class Ragged:

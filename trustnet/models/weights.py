@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
+import xxhash
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
@@ -44,5 +45,12 @@ class Weights:
         folder.mkdir(exist_ok=True)
         facts = {"format_version": FORMAT_VERSION, "network": self.network, "settings": self.settings}
         (folder / SETTINGS_FILE).write_text(json.dumps(facts, indent=2) + "\n")
-        halved = {name: tensor.detach().to("cpu", torch.float16).contiguous() for name, tensor in self.tensors.items()}
-        (folder / TENSORS_FILE).write_bytes(save(halved))
+        (folder / TENSORS_FILE).write_bytes(self._in_half_precision())
+
+    def digest(self) -> str:
+        return xxhash.xxh3_128_hexdigest(self._in_half_precision())
+
+    def _in_half_precision(self) -> bytes:
+        return save(
+            {name: tensor.detach().to("cpu", torch.float16).contiguous() for name, tensor in self.tensors.items()}
+        )

@@ -26,6 +26,7 @@ class IntervalNet(nn.Module):
     def __init__(self, width: int = 32, layers: int = 4) -> None:
         super().__init__()
         self.settings = {"width": width, "layers": layers}
+        self.embedding_width = layers * width
         self.encoder = nn.GRU(1, width, layers, batch_first=True)
         self.decoder = nn.GRU(1, width, layers, batch_first=True)
         self.output = nn.Linear(width, 1)

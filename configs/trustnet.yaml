@@ -1,0 +1,13 @@
+# The default detector: every signal that works in any language, fused.
+name: trustnet
+window:
+  max_posts: 200
+features:
+  profile:
+  timing:
+  content:
+  ngrams:
+  intervals:
+  semantics:
+head:
+  fused:

@@ -1,0 +1,118 @@
+"""Made-up data and tiny models, so that the tests need no data set and no download."""
+
+import polars as pl
+import pytest
+import torch
+import yaml
+from hypothesis import settings
+from transformers import BertConfig, BertModel, BertTokenizer
+
+from trustnet import Detector, read_accounts, synthesize
+from trustnet.cli import main
+from trustnet.shipped import CONFIGS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+TOPIC_WORDS = {"sports": "足球联赛篮", "games": "网游新区副", "military": "航母编队战"}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TRUSTNET_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRUSTNET_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data") / "synthetic"
+    synthesize(folder, users=150, posts=12, pictures=15)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def frames(data):
+    return {"users": pl.read_csv(data / "users.csv"), "posts": pl.read_parquet(data / "posts.parquet")}
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory, data):
+    folder = tmp_path_factory.mktemp("bert")
+    characters = sorted(set("".join(read_accounts(data).posts["text"]) + "".join(TOPIC_WORDS.values())))
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
+    BertTokenizer(vocab={token: index for index, token in enumerate(vocabulary)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    BertModel(BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def topic_table(tmp_path_factory):
+    path = tmp_path_factory.mktemp("topics") / "topics.csv"
+    rows = [
+        (words[n % 5] + words[n // 5 % 5] * (1 + n // 25), topic)
+        for topic, words in TOPIC_WORDS.items()
+        for n in range(75)
+    ]
+    pl.DataFrame(rows, schema=["text", "topic"], orient="row").write_csv(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def fit_domain(tiny_bert, topic_table):
+    def fit(out, *options):
+        arguments = ["fit", "--config", CONFIGS / "domain.yaml", "--out", out, "--data.path", topic_table]
+        arguments += ["--data.tokenizer", tiny_bert, "--data.batch_size", 16, "--data.validation_share", 0.2]
+        arguments += ["--model.layers", 1, "--model.learning_rate", 0.01, "--trainer.max_epochs", 3, *options]
+        return main([str(argument) for argument in arguments])
+
+    return fit
+
+
+@pytest.fixture(scope="session")
+def tiny_domain(tmp_path_factory, fit_domain):
+    out = tmp_path_factory.mktemp("domain")
+    assert fit_domain(out) == 0
+    return str(out / "weights")
+
+
+@pytest.fixture(scope="session")
+def configs(tmp_path_factory, tiny_bert, tiny_domain):
+    """Each shipped method as a file, with tiny models in place of the pretrained ones."""
+    tiny = {
+        "semantics": {"encoder": tiny_bert, "precision": "float32"},
+        "topics": {"checkpoint": tiny_domain, "precision": "float32"},
+    }
+    paths = {}
+    for shipped in CONFIGS.glob("*.yaml"):
+        method = yaml.safe_load(shipped.read_text())
+        if "head" in method:
+            method["features"] = {name: tiny.get(name, given) for name, given in method["features"].items()}
+            paths[shipped.stem] = tmp_path_factory.mktemp("config") / shipped.name
+            paths[shipped.stem].write_text(yaml.safe_dump(method))
+    return paths
+
+
+@pytest.fixture(scope="session")
+def detector(configs, data):
+    return Detector(config=configs["trustnet"]).fit(data)
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command, and return its exit status, standard output and standard error."""
+
+    def command(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return command

@@ -1,0 +1,5 @@
+import sys
+
+from trustnet.cli import main
+
+sys.exit(main())

@@ -1,0 +1,164 @@
+"""The Python API: fit, score, cluster, save and load."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import polars as pl
+
+from trustnet.checkpoint import Model, Training, load_model, save_model
+from trustnet.console import log
+from trustnet.data.accounts import Accounts, Data, read_accounts
+from trustnet.data.labels import FAKE, GENUINE, require_both_classes
+from trustnet.data.windows import cut_windows
+from trustnet.errors import InputError
+from trustnet.features.base import FeatureTable
+from trustnet.heads.base import Prediction
+from trustnet.method import Config, Method, Verdicts, validated
+
+if TYPE_CHECKING:
+    from trustnet.heads.portraits import Portrait
+    from trustnet.heads.spectral import SpectralHead
+
+UNCERTAIN = "uncertain"
+
+
+class Detector:
+    """A method and, once fitted or loaded, what it has learned.
+
+    `data` is a folder, a users frame, or `{"users": ..., "posts": ...}` with pandas or polars frames.
+    Results are polars frames with one row for each account, in the order of `users`.
+    """
+
+    def __init__(self, method: str | Method = "trustnet", config: Config | None = None, device: str = "auto") -> None:
+        method = Method.named(method, config) if isinstance(method, str) else method
+        self._model = Model(method, method.build_features(), method.build_head())
+        self.device = device
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], device: str = "auto") -> Self:
+        model = load_model(Path(path))
+        detector = cls(model.method, device=device)
+        detector._model = model
+        return detector
+
+    @property
+    def method(self) -> Method:
+        return self._model.method
+
+    @property
+    def portraits(self) -> "list[Portrait]":
+        """Each cluster's name, size and traits."""
+        self._require_fitted()
+        return self._spectral_head().portraits
+
+    def fit(self, data: Data, genuine: str | None = None) -> Self:
+        """`genuine` names the label of genuine accounts, where its spelling is not a usual one."""
+        accounts = read_accounts(data, genuine)
+        require_both_classes(accounts.users["label"])
+        order = canonical_order(accounts)
+        head = self.method.build_head()
+        head.fit(self.feature_table(accounts).take(order), accounts.users["label"].gather(order))
+        self._model = replace(self._model, head=head, training=_training(accounts))
+        return self
+
+    def score(self, data: Data) -> pl.DataFrame:
+        """`user_id`, `fake_probability`, `verdict`, `kind` and `reasons`."""
+        accounts, table = self._read_new(data)
+        prediction, reasons = self._model.head.predict(table), self._model.head.explain(table)
+        verdict = pl.Series(verdicts(prediction, self.method.verdicts))
+        thin = pl.Series(prediction.evidence < self.method.verdicts.min_evidence)
+        caveat = pl.when(thin).then(pl.lit("too little is known about this account"))
+        return accounts.users.select(
+            "user_id",
+            fake_probability=prediction.fake_probability,
+            verdict=verdict,
+            kind=pl.when(verdict == FAKE).then(prediction.kind),
+            reasons=pl.concat_str(caveat, reasons.replace("", None), separator="; ", ignore_nulls=True).replace(
+                "", "no signal stands out"
+            ),
+        )
+
+    def cluster(self, data: Data, clusters: int | None = None, genuine: str | None = None) -> pl.DataFrame:
+        """Fit clusters, and return `user_id`, `cluster` and `cluster_name`. Labels, if any, only name them."""
+        head = self._spectral_head()
+        head = validated(
+            type(head), head.model_dump() | ({} if clusters is None else {"clusters": clusters}), "The call"
+        )
+        accounts = read_accounts(data, genuine)
+        order = canonical_order(accounts)
+        assigned = head.fit_assign(self.feature_table(accounts).take(order), accounts.users["label"].gather(order))
+        self._model = replace(self._model, head=head, training=_training(accounts))
+        return self._cluster_rows(accounts, assigned[order.argsort()])
+
+    def assign(self, data: Data) -> pl.DataFrame:
+        """Place accounts in the clusters that are already fitted."""
+        head = self._spectral_head()
+        accounts, table = self._read_new(data)
+        return self._cluster_rows(accounts, head.assign(table))
+
+    def features(self, data: Data) -> pl.DataFrame:
+        """`user_id` and the method's named numbers, null where missing. It needs no fitting."""
+        accounts = read_accounts(data, labels=False)
+        numbers = self.feature_table(accounts).numbers
+        return accounts.users.select(
+            "user_id", *(pl.Series(name, values).fill_nan(None) for name, values in numbers.items())
+        )
+
+    def feature_table(self, accounts: Accounts) -> FeatureTable:
+        windows = cut_windows(accounts, self.method.window.max_posts, self.method.window.max_days)
+        table = FeatureTable(len(windows))
+        for group in self._model.groups.values():
+            table |= group.compute(windows, self.device)
+        return table
+
+    def save(self, path: str | PathLike[str]) -> None:
+        save_model(self._model, self._require_fitted(), Path(path))
+
+    def _require_fitted(self) -> Training:
+        if self._model.training is None:
+            raise InputError("This detector is not trained. Call fit, or load a saved one.")
+        return self._model.training
+
+    def _read_new(self, data: Data) -> tuple[Accounts, FeatureTable]:
+        expected = self._require_fitted().columns
+        accounts = read_accounts(data, labels=False)
+        if lacking := [column for column in expected if column not in _columns(accounts)]:
+            if lacking == expected:
+                raise InputError(f"The data has none of the columns that the model needs: {', '.join(expected)}.")
+            log.warning("The model was trained with columns that this data lacks: %s.", ", ".join(lacking))
+        return accounts, self.feature_table(accounts)
+
+    def _spectral_head(self) -> "SpectralHead":
+        from trustnet.heads.spectral import SpectralHead
+
+        if not isinstance(self._model.head, SpectralHead):
+            raise InputError(f"The method {self.method.name} makes no clusters. Use mapm or embeddings.")
+        return self._model.head
+
+    def _cluster_rows(self, accounts: Accounts, clusters: np.ndarray) -> pl.DataFrame:
+        names = pl.Series([portrait.name for portrait in self.portraits])
+        return accounts.users.select("user_id", cluster=clusters, cluster_name=names.gather(clusters))
+
+
+def verdicts(prediction: Prediction, limits: Verdicts) -> np.ndarray:
+    probability, thin = prediction.fake_probability, prediction.evidence < limits.min_evidence
+    cases = [thin, probability >= limits.fake_from, probability < limits.genuine_below]
+    return np.select(cases, [UNCERTAIN, FAKE, GENUINE], UNCERTAIN)
+
+
+def canonical_order(accounts: Accounts) -> np.ndarray:
+    """Heads are fitted in this order, so that the order of a file cannot change a model."""
+    return accounts.users["user_id"].arg_sort().to_numpy()
+
+
+def _columns(accounts: Accounts) -> list[str]:
+    tables = {"users": accounts.users, "posts": accounts.posts}
+    unused = ("user_id", "post_id", "label", "fold")
+    return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
+
+
+def _training(accounts: Accounts) -> Training:
+    return Training(accounts.users.height, accounts.posts.height, accounts.label_counts(), _columns(accounts))

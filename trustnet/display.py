@@ -1,0 +1,72 @@
+"""Results as tables on standard output."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+if TYPE_CHECKING:
+    from trustnet.heads.portraits import Portrait
+
+_HEADLINES = {
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "accuracy": "accuracy",
+    "macro_f1": "macro-F1",
+    "mcc": "MCC",
+    "calibration_error": "calibration error",
+}
+
+
+def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*header, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*(f"{cell:.3f}" if isinstance(cell, float) else _printable(cell) for cell in row))
+    # Labels and ids are users' text, never markup.
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = console.width if console.is_terminal else 120
+    console.print(table)
+
+
+def show_evaluation(result: dict[str, Any]) -> None:
+    methods = {result["method"]: result, **result["baselines"]}
+    show_table(
+        f"{result['accounts']:,} accounts, {result['folds']} folds",
+        ["method", *_HEADLINES.values()],
+        ([name, *(figures[key] for key in _HEADLINES)] for name, figures in methods.items()),
+    )
+    _show_classes("Classes and confusion matrix, at probability 0.5", methods)
+    if "kinds" in result:
+        _show_classes("Kinds and confusion matrix", {result["method"]: result["kinds"]})
+    show_table(
+        "Verdicts",
+        ["true class", *(f"said {verdict}" for verdict in result["verdicts"]["fake"])],
+        ([name, *counts.values()] for name, counts in result["verdicts"].items()),
+    )
+
+
+def show_portraits(portraits: "Sequence[Portrait]") -> None:
+    show_table(
+        "Clusters",
+        ["cluster", "name", "accounts", "what sets it apart (its median against the others')"],
+        ([number, portrait.name, portrait.accounts, portrait.traits] for number, portrait in enumerate(portraits)),
+    )
+
+
+def _show_classes(title: str, methods: dict[str, Any]) -> None:
+    classes = next(iter(methods.values()))["classes"]
+    show_table(
+        title,
+        ["method", "true class", "precision", "recall", "F1", *(f"said {_printable(name)}" for name in classes)],
+        (
+            [method, name, own["precision"], own["recall"], own["f1"], *counts]
+            for method, figures in methods.items()
+            for (name, own), counts in zip(figures["classes"].items(), figures["confusion_matrix"], strict=True)
+        ),
+    )
+
+
+def _printable(cell: object) -> str:
+    return "" if cell is None else "".join(filter(str.isprintable, str(cell)))

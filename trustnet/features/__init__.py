@@ -1,0 +1,1 @@
+"""Windows to one named row for each account."""

@@ -1,0 +1,63 @@
+"""Counts of characters and character pairs. They are hashed, so a model stores no vocabulary of real posts."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from trustnet.data.text import wording
+from trustnet.data.windows import ACCOUNT, Windows
+from trustnet.features.base import Block, FeatureGroup, FeatureTable
+
+_BITS = 18
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing. Saved models depend on it
+_CHARACTERS_AT_ONCE = 1_000_000
+_END = "\0"
+
+
+class NgramFeatures(FeatureGroup):
+    def compute(self, windows: Windows, device: str) -> FeatureTable:
+        posts, users = windows.posts, windows.users.with_row_index(ACCOUNT)
+        sources = {
+            "post_ngrams": ("wording of its posts", posts, [wording(pl.col("text"))] * ("text" in posts.columns)),
+            "client_ngrams": ("apps that it posts from", posts, [pl.col("client")] * ("client" in posts.columns)),
+            "profile_ngrams": (
+                "wording of its name and description",
+                users,
+                [pl.col(name) for name in ("screen_name", "name", "description") if name in users.columns],
+            ),
+        }
+        blocks = {
+            name: count_ngrams(rows.select(ACCOUNT, text=pl.concat_list(texts)).explode("text"), len(windows))
+            for name, (_, rows, texts) in sources.items()
+            if texts
+        }
+        return FeatureTable(len(windows), blocks=blocks, sentences={name: sources[name][0] for name in blocks})
+
+
+def count_ngrams(texts: pl.DataFrame, accounts: int) -> Block:
+    """`texts` has `account` and `text`, sorted by account."""
+    texts = texts.filter(pl.col("text") != "").with_columns(pl.col("text").str.to_lowercase() + _END)
+    owners, lengths = texts[ACCOUNT].to_numpy(), texts["text"].str.len_chars().to_numpy().astype(np.int64)
+    # Whole accounts, in pieces small enough for the per-character arrays to stay in the processor's cache.
+    totals = np.bincount(owners, lengths, accounts).cumsum()
+    firsts = np.unique(totals // _CHARACTERS_AT_ONCE, return_index=True)[1]
+    pieces = []
+    for first, end in zip(firsts, [*firsts[1:], accounts], strict=True):
+        start, stop = np.searchsorted(owners, [first, end])
+        joined = texts["text"][int(start) : int(stop)].str.join("").item()
+        rows = np.repeat(owners[start:stop] - first, lengths[start:stop]).astype(np.int64)
+        pieces.append(_count(joined, rows, end - first))
+    counts = sparse.vstack(pieces, format="csr")
+    return Block(counts, np.diff(counts.indptr) > 0)
+
+
+def _count(text: str, rows: np.ndarray, accounts: int) -> sparse.csr_array:
+    points = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.uint64)
+    single = points != ord(_END)
+    pair = single[:-1] & single[1:]
+    grams = np.concatenate([points[single], (points[:-1] << np.uint64(21) | points[1:])[pair]])
+    columns = (grams * _MIXER >> np.uint64(64 - _BITS)).astype(np.int64)
+    cells, counts = np.unique(np.concatenate([rows[single], rows[:-1][pair]]) << _BITS | columns, return_counts=True)
+    starts = np.searchsorted(cells, np.arange(accounts + 1) << _BITS).astype(np.int32)
+    columns = (cells & ((1 << _BITS) - 1)).astype(np.int32)
+    return sparse.csr_array((counts.astype(np.float32), columns, starts), shape=(accounts, 1 << _BITS))

@@ -1,0 +1,11 @@
+"""The feature groups that a method file can name. Each is imported only when it is named."""
+
+FEATURE_GROUPS = {
+    "profile": "trustnet.features.profile:ProfileFeatures",
+    "timing": "trustnet.features.timing:TimingFeatures",
+    "content": "trustnet.features.content:ContentFeatures",
+    "ngrams": "trustnet.features.ngrams:NgramFeatures",
+    "intervals": "trustnet.features.intervals:IntervalFeatures",
+    "semantics": "trustnet.features.semantics:SemanticFeatures",
+    "topics": "trustnet.features.topics:TopicFeatures",
+}

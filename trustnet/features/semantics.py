@@ -1,0 +1,45 @@
+"""What an account writes about, as the mean embedding of its posts."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import PositiveInt, PrivateAttr
+
+from trustnet.data.pretrained import Pretrained
+from trustnet.data.text import wording
+from trustnet.data.windows import ACCOUNT, Windows
+from trustnet.features.base import FeatureGroup, FeatureTable
+from trustnet.features.encoder import TextEncoder
+from trustnet.models.hardware import Precision
+
+
+class SemanticFeatures(FeatureGroup):
+    encoder: str = (
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    )
+    max_tokens: PositiveInt = 128
+    precision: Precision = "auto"
+
+    _encoders: dict[str, TextEncoder] = PrivateAttr(default_factory=dict)
+
+    @cached_property
+    def source(self) -> Pretrained:
+        return Pretrained.pin(self.encoder)
+
+    def compute(self, windows: Windows, device: str) -> FeatureTable:
+        if "text" not in windows.posts.columns:
+            return FeatureTable(len(windows))
+        posts = windows.posts.select(ACCOUNT, wording(pl.col("text"))).drop_nulls()
+        if posts.is_empty():
+            return FeatureTable(len(windows))
+        if device not in self._encoders:
+            self._encoders[device] = TextEncoder(self.source, self.max_tokens, device, self.precision)
+        embedding = self._encoders[device].mean_by_account(posts, len(windows))
+        return FeatureTable(
+            len(windows), blocks={"text_embedding": embedding}, sentences={"text_embedding": "subjects of its posts"}
+        )
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        return self.model_dump() | {"encoder": str(self.source)}

@@ -1,0 +1,1 @@
+"""Rows to verdicts, as plain fit/predict objects."""

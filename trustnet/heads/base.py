@@ -1,0 +1,38 @@
+"""What a head is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from trustnet.features.base import FeatureTable
+from trustnet.settings import Settings
+
+
+@dataclass(frozen=True)
+class Prediction:
+    fake_probability: NDArray[np.float64]
+    evidence: NDArray[np.float64]  # from 0 to 1: how much of what the head relies on this account has
+    kind: pl.Series  # the likeliest kind, supposing that the account is fake; null where labels name none
+
+
+class Head(Settings, ABC):
+    @abstractmethod
+    def fit(self, table: FeatureTable, labels: pl.Series) -> None:
+        """A label is `genuine`, `fake`, a kind of fake, or null."""
+
+    @abstractmethod
+    def predict(self, table: FeatureTable) -> Prediction: ...
+
+    @abstractmethod
+    def explain(self, table: FeatureTable) -> pl.Series:
+        """Why each account got its probability, in plain words."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def load(self, folder: Path) -> None: ...

@@ -1,0 +1,37 @@
+"""Which kind of fake an account is, supposing that it is one."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from trustnet.data.labels import FAKE
+from trustnet.features.base import FeatureTable
+from trustnet.heads.scaling import Scaler
+
+
+@dataclass(frozen=True)
+class KindModel:
+    kinds: list[str]
+    names: list[str]
+    scaler: Scaler
+    coefficients: np.ndarray
+    intercepts: np.ndarray
+
+    @classmethod
+    def fit(cls, fakes: FeatureTable, labels: pl.Series) -> Self:
+        from sklearn.linear_model import LogisticRegression
+
+        kinds, names = labels.unique().sort().to_list(), fakes.known_numbers()
+        scaler = Scaler.fit(fakes.matrix(names))
+        coefficients, intercepts = np.zeros((len(kinds), len(names))), np.zeros(len(kinds))
+        if len(kinds) > 1 and names:
+            model = LogisticRegression(max_iter=1000).fit(scaler.transform(fakes.matrix(names)), labels.to_numpy())
+            # For two classes scikit-learn keeps only the second one's row.
+            coefficients[-len(model.coef_) :], intercepts[-len(model.coef_) :] = model.coef_, model.intercept_
+        return cls(kinds, names, scaler, coefficients, intercepts)
+
+    def predict(self, table: FeatureTable) -> pl.Series:
+        logits = self.scaler.transform(table.matrix(self.names)) @ self.coefficients.T + self.intercepts
+        return pl.Series(self.kinds).replace(FAKE, None).gather(logits.argmax(1))

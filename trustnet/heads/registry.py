@@ -1,0 +1,6 @@
+"""The heads that a method file can name. Each is imported only when it is named."""
+
+HEADS = {
+    "fused": "trustnet.heads.fused:FusedHead",
+    "spectral": "trustnet.heads.spectral:SpectralHead",
+}

@@ -1,0 +1,50 @@
+"""The space in which accounts are compared: chosen numbers, or the learned embeddings."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trustnet.features.base import FeatureTable
+from trustnet.heads.scaling import Scaler
+
+_COMPONENTS = 16
+
+
+@dataclass(frozen=True)
+class Projection:
+    """An embedding's principal components, scaled so that each embedding counts the same."""
+
+    name: str
+    mean: np.ndarray
+    axes: np.ndarray
+
+    @classmethod
+    def fit(cls, table: FeatureTable, name: str) -> Self:
+        values = table.blocks[name].values[table.blocks[name].present]
+        variances, axes = np.linalg.eigh(np.cov(values, rowvar=False, bias=True))
+        total = max(variances[-_COMPONENTS:].sum(), 1e-12)
+        return cls(name, values.mean(0), axes[:, -_COMPONENTS:] / np.sqrt(total))
+
+    def transform(self, table: FeatureTable) -> np.ndarray:
+        """NaN for the accounts that lack the embedding."""
+        if (block := table.blocks.get(self.name)) is None:
+            return np.full((len(table), self.axes.shape[1]), np.nan)
+        return np.where(block.present[:, None], (block.values - self.mean) @ self.axes, np.nan)
+
+
+@dataclass(frozen=True)
+class Space:
+    names: list[str]
+    scaler: Scaler
+    projections: list[Projection]
+
+    @classmethod
+    def fit(cls, table: FeatureTable, numbers: list[str], embeddings: list[str]) -> Self:
+        return cls(numbers, Scaler.fit(table.matrix(numbers)), [Projection.fit(table, name) for name in embeddings])
+
+    def transform(self, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
+        """Each account's point, and the share of its coordinates that are known."""
+        numbers, projected = table.matrix(self.names), [projection.transform(table) for projection in self.projections]
+        points = np.hstack([self.scaler.transform(numbers), *map(np.nan_to_num, projected)], dtype=np.float32)
+        return np.ascontiguousarray(points), 1 - np.isnan(np.hstack([numbers, *projected])).mean(1)

@@ -1,0 +1,43 @@
+"""What a head has fitted, on disk: a tree of dataclasses as JSON, with its arrays in safetensors."""
+
+import json
+from dataclasses import asdict, fields, is_dataclass
+from pathlib import Path
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+from safetensors.numpy import load, save
+
+State = TypeVar("State")
+
+_FACTS_FILE, _ARRAYS_FILE = "state.json", "arrays.safetensors"
+
+
+def save_state(state: Any, folder: Path) -> None:
+    arrays: dict[str, np.ndarray] = {}
+
+    def set_aside(array: np.ndarray) -> dict[str, str]:
+        name = str(len(arrays))
+        arrays[name] = np.ascontiguousarray(array)
+        return {"array": name}
+
+    (folder / _FACTS_FILE).write_text(json.dumps(asdict(state), default=set_aside, indent=1))
+    (folder / _ARRAYS_FILE).write_bytes(save(arrays))
+
+
+def load_state(kind: type[State], folder: Path) -> State:
+    """The annotations of `kind` say what to build, so the files cannot name code to run."""
+    arrays = load((folder / _ARRAYS_FILE).read_bytes())
+
+    def build(hint: Any, value: Any) -> Any:
+        if get_origin(hint) is UnionType:
+            return None if value is None else build(get_args(hint)[0], value)
+        if get_origin(hint) is list:
+            return [build(get_args(hint)[0], item) for item in value]
+        if isinstance(hint, type) and is_dataclass(hint):
+            hints = get_type_hints(hint)
+            return hint(**{entry.name: build(hints[entry.name], value[entry.name]) for entry in fields(hint)})
+        return arrays[value["array"]] if hint is np.ndarray else value
+
+    return build(kind, json.loads((folder / _FACTS_FILE).read_bytes()))
