@@ -27,6 +27,7 @@ class NetworkCLI(LightningCLI):
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         parser.add_argument("--out", type=Path, required=True, help="Folder for the logs, checkpoints and weights.")
         parser.add_argument("--resume", action="store_true", help="Go on from the last checkpoint in --out.")
+        parser.add_argument("--start_from", type=str | None, help="Weights to train further: a shipped name or a folder.")
         parser.add_argument("--patience", type=int, default=5, help="Validations without progress before stopping.")
         parser.add_argument(
             "--mixed_precision", type=bool, default=False, help="Train in half precision where the hardware has it."
@@ -81,6 +82,7 @@ def _train(cli: NetworkCLI) -> str | None:
     if last.is_file() and not cli.config.resume:
         raise InputError(f"{out} holds an earlier run. Add --resume to go on with it, or choose another --out.")
     require_replaceable(out / "weights", SETTINGS_FILE)
+    cli.model.start_from = cli.config.start_from
     cli.datamodule.setup("fit")  # bad data is refused before anything is written
     cli.trainer.fit(cli.model, cli.datamodule, ckpt_path=last if cli.config.resume else None, weights_only=True)
     if not cli.best.best_model_path:  # stopped before the first validation

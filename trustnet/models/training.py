@@ -14,6 +14,8 @@ from trustnet.models.weights import Weights
 class NetworkModule(LightningModule, ABC):
     """Logs `train_loss` and `val_loss`, and hands over its trained weights."""
 
+    start_from: str | None = None  # a checkpoint to train further
+
     @abstractmethod
     def loss(self, batch: Batch) -> Tensor: ...
 
@@ -23,6 +25,11 @@ class NetworkModule(LightningModule, ABC):
     @property
     def data(self) -> WindowDataModule:
         return cast(Any, self.trainer).datamodule
+
+    def on_fit_start(self) -> None:
+        if self.start_from is not None and self.trainer.ckpt_path is None:
+            own = self.weights()
+            Weights.load(self.start_from, own.network).copy_into(own)
 
     def training_step(self, batch: Batch) -> Tensor:
         loss = self.loss(batch)

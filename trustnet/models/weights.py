@@ -47,6 +47,16 @@ class Weights:
         (folder / SETTINGS_FILE).write_text(json.dumps(facts, indent=2) + "\n")
         (folder / TENSORS_FILE).write_bytes(self._in_half_precision())
 
+    @torch.no_grad()
+    def copy_into(self, live: "Weights") -> None:
+        """`live` holds the tensors of a network in memory."""
+        if differing := [name for name, value in live.settings.items() if self.settings.get(name) != value]:
+            raise InputError(f"These {self.network} weights were trained with another {' and '.join(differing)}.")
+        if {name: t.shape for name, t in self.tensors.items()} != {name: t.shape for name, t in live.tensors.items()}:
+            raise InputError(f"These {self.network} weights do not match their settings. Train them again.")
+        for name, tensor in live.tensors.items():
+            tensor.copy_(self.tensors[name])
+
     def digest(self) -> str:
         return xxhash.xxh3_128_hexdigest(self._in_half_precision())
 

@@ -47,5 +47,5 @@ class DeepTrustNet(nn.Module):
     @classmethod
     def for_inference(cls, weights: Weights) -> "DeepTrustNet":
         network = cls(**weights.settings)
-        network.load_state_dict(weights.tensors)
+        weights.copy_into(network.weights())
         return network.eval()

@@ -62,9 +62,7 @@ class DomainClassifier(nn.Module):
     def for_inference(cls, weights: Weights) -> "DomainClassifier":
         """With its adapters folded into the encoder, where they cost nothing."""
         network = cls(**weights.settings)
-        if weights.tensors.keys() != network.weights().tensors.keys():
-            raise InputError("The domain classifier's weights do not match its settings. Train it again.")
-        network.load_state_dict(weights.tensors, strict=False)
+        weights.copy_into(network.weights())
         for name, module in list(network.named_modules()):
             if isinstance(module, LowRankAdapter):
                 network.set_submodule(name, module.merged())

@@ -49,5 +49,5 @@ class IntervalNet(nn.Module):
     @classmethod
     def for_inference(cls, weights: Weights) -> "IntervalNet":
         network = cls(**weights.settings)
-        network.load_state_dict(weights.tensors)
+        weights.copy_into(network.weights())
         return network.eval()
