@@ -7,6 +7,7 @@ features:
   content:
   topics:
   intervals:
+  images:
 head:
   spectral:
     clusters: 3

@@ -8,6 +8,7 @@ features:
   content:
   ngrams:
   intervals:
+  images:
   semantics:
 head:
   fused:

@@ -48,13 +48,13 @@ def main(data: Path, encoder: str = "google-bert/bert-base-chinese", posts: int 
     source = Pretrained.pin(encoder)
     with tempfile.TemporaryDirectory() as cache:
         os.environ["TRUSTNET_CACHE"] = cache
-        ours = TextEncoder(source, MAX_TOKENS, device)
+        ours = TextEncoder.mean_pooled(source, MAX_TOKENS, device)
         ours.encode(["loads the model"])
         vectors, cold = timed(ours, texts)
         _, warm = timed(ours, texts)
-    reference, baseline = sorted_batches(source, texts, ours.device)
+    reference, baseline = sorted_batches(source, texts, ours.runner.device)
     cosine = torch.cosine_similarity(torch.from_numpy(vectors), torch.from_numpy(reference))
-    print(f"{len(texts):,} posts ({len(set(texts)):,} distinct), {ours.device}, {ours.dtype}")
+    print(f"{len(texts):,} posts ({len(set(texts)):,} distinct), {ours.runner.device}, {ours.runner.dtype}")
     for name, seconds in (("sorted float32 batches", baseline), ("trustnet, cold", cold), ("trustnet, cached", warm)):
         print(f"{name:24}{len(texts) / seconds:10,.1f} posts/s{baseline / seconds:10,.2f}x")
     print(f"cosine to float32: mean {cosine.mean():.5f}, least {cosine.min():.5f}")

@@ -1,11 +1,12 @@
 """Made-up data and tiny models, so that the tests need no data set and no download."""
 
+from string import ascii_lowercase
+
 import polars as pl
 import pytest
-import torch
+import tiny_models
 import yaml
 from hypothesis import settings
-from transformers import BertConfig, BertModel, BertTokenizer
 
 from trustnet import Detector, read_accounts, synthesize
 from trustnet.cli import main
@@ -43,15 +44,46 @@ def frames(data):
 
 
 @pytest.fixture(scope="session")
-def tiny_bert(tmp_path_factory, data):
-    folder = tmp_path_factory.mktemp("bert")
-    characters = sorted(set("".join(read_accounts(data).posts["text"]) + "".join(TOPIC_WORDS.values())))
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
-    BertTokenizer(vocab={token: index for index, token in enumerate(vocabulary)}).save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
-    BertModel(BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(folder)
-    return str(folder)
+def characters(data):
+    return sorted(set("".join(read_accounts(data).posts["text"]) + "".join(TOPIC_WORDS.values()) + ascii_lowercase))
+
+
+@pytest.fixture(scope="session")
+def dual_encoders(tmp_path_factory, characters):
+    """The settings of a tiny model of each architecture."""
+    makers = {
+        "siglip": tiny_models.siglip,
+        "chinese_clip": tiny_models.chinese_clip,
+        "open_clip": tiny_models.open_clip_model,
+    }
+    return {
+        name: {
+            "encoder": make(tmp_path_factory.mktemp(name), characters),
+            "library": "open_clip" if name == "open_clip" else "transformers",
+        }
+        for name, make in makers.items()
+    }
+
+
+@pytest.fixture(scope="session")
+def tiny_forgery(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("forgery")
+    pictures, backbone = tiny_models.forgery_set(folder / "pictures"), tiny_models.timm_model(folder / "backbone")
+    arguments = ["fit", "--config", CONFIGS / "forgery.yaml", "--out", folder, "--data.path", pictures]
+    arguments += ["--model.backbone", backbone, "--model.depths", [1, 2], "--model.side", 64, "--model.width", 8]
+    arguments += ["--model.learning_rate", 0.01, "--trainer.max_epochs", 12, "--mixed_precision", False]
+    assert main([str(argument) for argument in arguments]) == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_images(dual_encoders, tiny_forgery):
+    return {"consistency": dual_encoders["siglip"], "forgery": str(tiny_forgery / "weights"), "precision": "float32"}
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory, characters):
+    return tiny_models.bert(tmp_path_factory.mktemp("bert"), characters)
 
 
 @pytest.fixture(scope="session")
@@ -71,7 +103,7 @@ def fit_domain(tiny_bert, topic_table):
     def fit(out, *options):
         arguments = ["fit", "--config", CONFIGS / "domain.yaml", "--out", out, "--data.path", topic_table]
         arguments += ["--data.tokenizer", tiny_bert, "--data.batch_size", 16, "--data.validation_share", 0.2]
-        arguments += ["--model.layers", 1, "--model.learning_rate", 0.01, "--trainer.max_epochs", 3, *options]
+        arguments += ["--model.layers", 1, "--model.learning_rate", 0.01, "--trainer.max_epochs", 10, *options]
         return main([str(argument) for argument in arguments])
 
     return fit
@@ -85,10 +117,11 @@ def tiny_domain(tmp_path_factory, fit_domain):
 
 
 @pytest.fixture(scope="session")
-def configs(tmp_path_factory, tiny_bert, tiny_domain):
+def configs(tmp_path_factory, tiny_bert, tiny_domain, tiny_images):
     """Each shipped method as a file, with tiny models in place of the pretrained ones."""
     tiny = {
         "semantics": {"encoder": tiny_bert, "precision": "float32"},
+        "images": tiny_images,
         "topics": {"checkpoint": tiny_domain, "precision": "float32"},
     }
     paths = {}

@@ -11,7 +11,7 @@ from transformers import AutoTokenizer
 
 from trustnet import read_accounts
 from trustnet.data.datamodule import WindowDataModule
-from trustnet.data.images import load_image
+from trustnet.data.images import Framing, load_image
 from trustnet.data.ragged import Ragged, length_buckets
 from trustnet.data.tensors import WindowTensors
 from trustnet.shipped import CONFIGS
@@ -35,7 +35,8 @@ def test_buckets_hold_each_row_once_within_the_budget(lengths, budget):
 @pytest.fixture(scope="module")
 def module(data, tiny_bert):
     parts = ["texts", "gaps", "images", "profile"]
-    module = WindowDataModule(data, parts, tokenizer=tiny_bert, token_budget=256, image_size=16, batch_size=20)
+    module = WindowDataModule(data, parts, labelled=True, tokenizer=tiny_bert, token_budget=256, batch_size=20)
+    module.framing = Framing(16)
     module.setup("fit")
     return module
 
@@ -51,7 +52,7 @@ def test_a_batch_holds_each_accounts_own_posts(module, data, tiny_bert):
         own = {name: batch[name].values[row][batch[name].mask[row]] for name in ("text_slots", "gaps", "image_slots")}
         assert [texts[slot] for slot in own["text_slots"]] == [tokenizer(text).input_ids for text in posts["text"]]
         np.testing.assert_allclose(own["gaps"], posts["created_at"].diff().dt.total_seconds()[1:] / 60, rtol=1e-6)
-        pictures = [load_image(data, name, 16).tolist() for names in posts["images"] for name in names]
+        pictures = [load_image(data, name, Framing(16)).tolist() for names in posts["images"] for name in names]
         assert batch["images"][own["image_slots"]].tolist() == pictures
         assert batch["profile"].values[row].tolist() == [user[name] for name in module.tensors.profile_columns]
         assert batch["labels"][row] == (user["label"] != "genuine")
@@ -64,7 +65,10 @@ def test_validation_rows_are_kept_out_of_training(module):
 
 def test_workers_give_the_same_batches(module, tmp_path):
     module.tensors.save(tmp_path / "windows.safetensors")
-    other = WindowDataModule(tmp_path / "windows.safetensors", module.parts, token_budget=256, image_size=16, workers=1)
+    other = WindowDataModule(
+        tmp_path / "windows.safetensors", module.parts, labelled=True, token_budget=256, batch_size=20, workers=1
+    )
+    other.framing = module.framing
     other.setup("fit")
     torch.testing.assert_close(next(iter(other.val_dataloader())), next(iter(module.val_dataloader())))
 
@@ -78,7 +82,7 @@ def test_unreadable_and_outside_pictures_are_masked(tmp_path):
     tensors = WindowTensors(
         torch.zeros(1), [], images=Ragged.from_lists([range(4)]), image_folder=str(tmp_path / "data"), image_names=names
     )
-    assert tensors.batch([0], 1, 8)["image_slots"].mask.tolist() == [[False, True, False, False]]
+    assert tensors.batch([0], 1, Framing(8))["image_slots"].mask.tolist() == [[False, True, False, False]]
 
 
 def test_prepared_tensors_train_without_polars_or_faiss(module, tmp_path):

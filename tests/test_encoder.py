@@ -22,7 +22,12 @@ def texts(frames):
 
 @pytest.fixture
 def encoder(tiny_bert):
-    return lambda folder=tiny_bert, **options: TextEncoder(Pretrained.pin(folder), **{"precision": "float32"} | options)
+    def make(folder=tiny_bert, token_budget=2048, precision="float32", **options):
+        made = TextEncoder.mean_pooled(Pretrained.pin(folder), precision=precision, **options)
+        made.token_budget = token_budget
+        return made
+
+    return make
 
 
 @pytest.mark.parametrize("token_budget", [1, 100, 100_000])
@@ -80,7 +85,7 @@ def test_an_encoder_that_changed_or_is_incomplete_is_refused(encoder, tiny_bert,
 
 
 def test_the_shipped_domain_classifier_knows_its_topics():
-    """The one test that downloads: bert-base-chinese, under the shipped adapters."""
+    """Downloads bert-base-chinese, under the shipped adapters."""
     titles = {
         "主队加时赛绝杀对手晋级季后赛": "sports",
         "沪指午后跳水券商板块领跌": "stocks",

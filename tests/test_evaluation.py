@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+import yaml
 
 from trustnet import InputError, evaluate
 from trustnet.evaluation.folds import NEVER_TESTED, assign_folds
@@ -35,3 +36,16 @@ def test_shuffled_labels_cannot_be_predicted(configs, frames, method):
     result = evaluate(shuffled, config=configs[method], folds=3)
     assert result["auc"] == pytest.approx(0.5, abs=0.15)
     assert result["baselines"]["depth-2 tree"]["auc"] == pytest.approx(0.5, abs=0.15)
+
+
+def test_ablations_leave_out_one_module_each(configs, data):
+    ablations = evaluate(data, config=configs["mapm"], folds=2, ablations=True)["ablations"]
+    assert list(ablations) == [
+        "whole",
+        *(f"without {name}" for name in ("SIDN", "BERT", "CLIP", "forgery", "all deep modules")),
+    ]
+    assert len({figures["silhouette"] for figures in ablations.values()}) == 6
+    method = yaml.safe_load(configs["mapm"].read_text())
+    plain = evaluate(data, config=method | {"features": {"profile": None, "content": None}}, folds=2, ablations=True)
+    assert plain["ablations"]["whole"] == ablations["without all deep modules"]
+    assert plain["ablations"]["without CLIP"] is None

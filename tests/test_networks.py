@@ -79,7 +79,7 @@ def test_saved_domain_weights_give_the_trained_logits(tiny_bert, tuning, tmp_pat
 
 @pytest.mark.parametrize("tuning", ["frozen", "top_layers"])
 def test_the_domain_classifier_learns(fit_domain, tuning, tmp_path):
-    assert fit_domain(tmp_path, "--model.tuning", tuning, "--trainer.max_epochs", 8) == 0
+    assert fit_domain(tmp_path, "--model.tuning", tuning) == 0
     topics = TopicFeatures(checkpoint=str(tmp_path / "weights"))
     best = topics.classifier().encode(["足球联赛", "网游新区", "航母编队"]).argmax(1)
     assert [topics.topics[index] for index in best] == ["sports", "games", "military"]
@@ -126,6 +126,6 @@ def test_shipped_weights_are_small_half_precision_and_have_cards():
     files = [path for path in CHECKPOINTS.rglob("*") if path.is_file()]
     assert max(path.stat().st_size for path in files) < 30e6
     assert sum(path.stat().st_size for path in files) < 80e6
-    for name, network in {"sidn": "interval", "domain": "domain"}.items():
+    for name, network in {"sidn": "interval", "domain": "domain", "forgery": "forgery"}.items():
         assert {tensor.dtype for tensor in Weights.load(name, network).tensors.values()} == {torch.float16}
         assert f"trustnet fit --config configs/{name}.yaml" in (CHECKPOINTS / name / "README.md").read_text()

@@ -26,6 +26,7 @@ class Training:
     posts: int
     labels: dict[str, int]
     columns: list[str]
+    groups: list[str]  # the feature groups that gave this data anything; scoring runs no others
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,10 @@ def save_model(model: Model, training: Training, folder: Path) -> None:
         model.head.save(draft / "head")
         # Defaults are written out, since a later release may change them.
         method = model.method.model_dump() | {
-            "features": {name: group.save(draft / "features") for name, group in model.groups.items()},
+            "features": {
+                name: group.save(draft / "features") if name in training.groups else group.model_dump()
+                for name, group in model.groups.items()
+            },
             "head": dict.fromkeys(model.method.head, model.head.model_dump()),
         }
         files = sorted(path for path in draft.rglob("*") if path.is_file())
@@ -70,9 +74,10 @@ def load_model(folder: Path) -> Model:
             if name not in files or _checksum(files[name]) != checksum:
                 raise ValueError(f"{name} is missing or has changed")
         method = validated(Method, manifest["method"], f"The model {folder}")
-        model = Model(method, method.build_features(), method.build_head(), Training(**manifest["training"]))
-        for group in model.groups.values():
-            group.load(folder / "features")
+        training = Training(**manifest["training"])
+        model = Model(method, method.build_features(), method.build_head(), training)
+        for name in training.groups:
+            model.groups[name].load(folder / "features")
         model.head.load(folder / "head")
     except InputError:
         raise

@@ -108,6 +108,7 @@ def evaluate(
     method: str = "trustnet",
     config: Path | None = None,
     folds: int = 5,
+    ablations: bool = False,
     genuine: str | None = None,
     device: str = "auto",
 ) -> str | None:
@@ -118,6 +119,7 @@ def evaluate(
         method: trustnet, mapm or embeddings.
         config: A YAML file whose top-level keys replace those of the method.
         folds: How many stratified folds to make, if users has no fold column.
+        ablations: Also run the method without each of its deep modules.
         genuine: The label of genuine accounts, where its spelling is not a usual one.
         device: auto, cpu, cuda or cuda:N.
     """
@@ -128,7 +130,7 @@ def evaluate(
 
     if out is not None:
         check_output(out, data, [".json"])
-    result = cross_validate(data, method, config, folds, genuine, device)
+    result = cross_validate(data, method, config, folds, genuine, device, ablations)
     show_evaluation(result)
     if out is None:
         return None

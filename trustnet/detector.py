@@ -1,6 +1,9 @@
 """The Python API: fit, score, cluster, save and load."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from trustnet.heads.spectral import SpectralHead
 
 UNCERTAIN = "uncertain"
+_ALWAYS_WRITTEN = ("interval_error", "consistency", "forgery")
 
 
 class Detector:
@@ -58,10 +62,10 @@ class Detector:
         """`genuine` names the label of genuine accounts, where its spelling is not a usual one."""
         accounts = read_accounts(data, genuine)
         require_both_classes(accounts.users["label"])
-        order = canonical_order(accounts)
+        table, labels, training = self._training_rows(accounts)
         head = self.method.build_head()
-        head.fit(self.feature_table(accounts).take(order), accounts.users["label"].gather(order))
-        self._model = replace(self._model, head=head, training=_training(accounts))
+        head.fit(table, labels)
+        self._model = replace(self._model, head=head, training=training)
         return self
 
     def score(self, data: Data) -> pl.DataFrame:
@@ -84,14 +88,13 @@ class Detector:
     def cluster(self, data: Data, clusters: int | None = None, genuine: str | None = None) -> pl.DataFrame:
         """Fit clusters, and return `user_id`, `cluster` and `cluster_name`. Labels, if any, only name them."""
         head = self._spectral_head()
-        head = validated(
-            type(head), head.model_dump() | ({} if clusters is None else {"clusters": clusters}), "The call"
-        )
+        changes = {} if clusters is None else {"clusters": clusters}
+        head = validated(type(head), head.model_dump() | changes, "The call")
         accounts = read_accounts(data, genuine)
-        order = canonical_order(accounts)
-        assigned = head.fit_assign(self.feature_table(accounts).take(order), accounts.users["label"].gather(order))
-        self._model = replace(self._model, head=head, training=_training(accounts))
-        return self._cluster_rows(accounts, assigned[order.argsort()])
+        table, labels, training = self._training_rows(accounts)
+        assigned = head.fit_assign(table, labels)
+        self._model = replace(self._model, head=head, training=training)
+        return self._cluster_rows(accounts, assigned[canonical_order(accounts).argsort()])
 
     def assign(self, data: Data) -> pl.DataFrame:
         """Place accounts in the clusters that are already fitted."""
@@ -103,19 +106,28 @@ class Detector:
         """`user_id` and the method's named numbers, null where missing. It needs no fitting."""
         accounts = read_accounts(data, labels=False)
         numbers = self.feature_table(accounts).numbers
-        return accounts.users.select(
-            "user_id", *(pl.Series(name, values).fill_nan(None) for name, values in numbers.items())
-        )
+        numbers |= {name: np.full(accounts.users.height, np.nan) for name in _ALWAYS_WRITTEN if name not in numbers}
+        columns = (pl.Series(name, values).fill_nan(None) for name, values in numbers.items())
+        return accounts.users.select("user_id", *columns)
 
     def feature_table(self, accounts: Accounts) -> FeatureTable:
-        windows = cut_windows(accounts, self.method.window.max_posts, self.method.window.max_days)
-        table = FeatureTable(len(windows))
-        for group in self._model.groups.values():
-            table |= group.compute(windows, self.device)
-        return table
+        return self._compute(accounts, self._model.groups)[0]
 
     def save(self, path: str | PathLike[str]) -> None:
         save_model(self._model, self._require_fitted(), Path(path))
+
+    def _compute(self, accounts: Accounts, groups: Iterable[str]) -> tuple[FeatureTable, list[str]]:
+        """The features of those groups, and the groups that gave any."""
+        windows = cut_windows(accounts, self.method.window.max_posts, self.method.window.max_days)
+        tables = {name: self._model.groups[name].compute(windows, self.device) for name in groups}
+        fruitful = [name for name, table in tables.items() if table.blocks or table.known_numbers()]
+        return reduce(or_, tables.values(), FeatureTable(len(windows))), fruitful
+
+    def _training_rows(self, accounts: Accounts) -> tuple[FeatureTable, pl.Series, Training]:
+        table, groups = self._compute(accounts, self._model.groups)
+        counts = accounts.users.height, accounts.posts.height, accounts.label_counts()
+        order = canonical_order(accounts)
+        return table.take(order), accounts.users["label"].gather(order), Training(*counts, _columns(accounts), groups)
 
     def _require_fitted(self) -> Training:
         if self._model.training is None:
@@ -123,13 +135,13 @@ class Detector:
         return self._model.training
 
     def _read_new(self, data: Data) -> tuple[Accounts, FeatureTable]:
-        expected = self._require_fitted().columns
+        training = self._require_fitted()
         accounts = read_accounts(data, labels=False)
-        if lacking := [column for column in expected if column not in _columns(accounts)]:
-            if lacking == expected:
-                raise InputError(f"The data has none of the columns that the model needs: {', '.join(expected)}.")
+        if lacking := [column for column in training.columns if column not in _columns(accounts)]:
+            if lacking == training.columns:
+                raise InputError(f"The data has none of the columns that the model needs: {', '.join(lacking)}.")
             log.warning("The model was trained with columns that this data lacks: %s.", ", ".join(lacking))
-        return accounts, self.feature_table(accounts)
+        return accounts, self._compute(accounts, training.groups)[0]
 
     def _spectral_head(self) -> "SpectralHead":
         from trustnet.heads.spectral import SpectralHead
@@ -158,7 +170,3 @@ def _columns(accounts: Accounts) -> list[str]:
     tables = {"users": accounts.users, "posts": accounts.posts}
     unused = ("user_id", "post_id", "label", "fold")
     return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
-
-
-def _training(accounts: Accounts) -> Training:
-    return Training(accounts.users.height, accounts.posts.height, accounts.label_counts(), _columns(accounts))

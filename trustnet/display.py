@@ -18,6 +18,13 @@ _HEADLINES = {
     "mcc": "MCC",
     "calibration_error": "calibration error",
 }
+_ABLATION_FIGURES = {
+    "auc": "AUC",
+    "macro_f1": "macro-F1",
+    "davies_bouldin": "Davies-Bouldin",
+    "calinski_harabasz": "Calinski-Harabasz",
+    "silhouette": "silhouette",
+}
 
 
 def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -45,6 +52,15 @@ def show_evaluation(result: dict[str, Any]) -> None:
         ["true class", *(f"said {verdict}" for verdict in result["verdicts"]["fake"])],
         ([name, *counts.values()] for name, counts in result["verdicts"].items()),
     )
+    if "ablations" in result:
+        show_table(
+            "Ablations",
+            ["", *_ABLATION_FIGURES.values()],
+            (
+                [name, *((figures or {}).get(key, "-") for key in _ABLATION_FIGURES)]
+                for name, figures in result["ablations"].items()
+            ),
+        )
 
 
 def show_portraits(portraits: "Sequence[Portrait]") -> None:

@@ -27,7 +27,9 @@ class NetworkCLI(LightningCLI):
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         parser.add_argument("--out", type=Path, required=True, help="Folder for the logs, checkpoints and weights.")
         parser.add_argument("--resume", action="store_true", help="Go on from the last checkpoint in --out.")
-        parser.add_argument("--start_from", type=str | None, help="Weights to train further: a shipped name or a folder.")
+        parser.add_argument(
+            "--start_from", type=str | None, help="Weights to train further: a shipped name or a folder."
+        )
         parser.add_argument("--patience", type=int, default=5, help="Validations without progress before stopping.")
         parser.add_argument(
             "--mixed_precision", type=bool, default=False, help="Train in half precision where the hardware has it."
@@ -53,6 +55,7 @@ def fit(arguments: list[str]) -> str | None:
         # Advice on choices that are made on purpose: no workers on a CPU, a frozen encoder without dropout.
         warnings.simplefilter("ignore", PossibleUserWarning)
         warnings.filterwarnings("ignore", "LightningCLI's args parameter|Checkpoint directory")
+        warnings.filterwarnings("ignore", category=DeprecationWarning, module="pytorch_lightning")
         warnings.filterwarnings("ignore", category=FutureWarning, module="pytorch_lightning")
         return _train(
             NetworkCLI(
@@ -91,7 +94,7 @@ def _train(cli: NetworkCLI) -> str | None:
     if not cli.trainer.is_global_zero:
         return None
     with new_folder(out / "weights", SETTINGS_FILE) as draft:
-        cli.model.weights().save(draft)
+        cli.model.network.weights().save(draft)
         (draft / "README.md").write_text(_card(cli, dict(figures)), encoding="utf-8")
     summary = ", ".join(f"{name} {value:.4f}" for name, value in figures.items())
     return f"Wrote the best weights ({summary}) to {out / 'weights'}."
@@ -101,7 +104,7 @@ def _card(cli: NetworkCLI, figures: dict[str, float]) -> str:
     data = cli.datamodule
     return "\n".join(
         [
-            f"# {cli.model.weights().network} network",
+            f"# {cli.model.network.name} network",
             "",
             f"Trained by `trustnet fit` on {len(data.train_rows):,} rows of `{data.path.name}`, "
             f"and chosen by its loss on {len(data.validation_rows):,} others.",

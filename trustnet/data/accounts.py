@@ -37,10 +37,13 @@ class Accounts:
         return dict(self.users["label"].drop_nulls().value_counts().sort("label").rows())
 
 
-def read_accounts(data: Data, genuine: str | None = None, labels: bool = True) -> Accounts:
+def read_accounts(
+    data: Data, genuine: str | None = None, labels: bool = True, pictures: str | PathLike[str] | None = None
+) -> Accounts:
     """Read a data folder, a users frame, or a mapping from `users`, `posts` and `follows` to frames.
 
     `genuine` names the label of genuine accounts. Without `labels`, that column is not read.
+    `pictures` is the folder at which image paths start, if not the data folder.
     """
     if isinstance(data, Accounts):
         return data
@@ -56,7 +59,9 @@ def read_accounts(data: Data, genuine: str | None = None, labels: bool = True) -
     if not labels or "label" not in users.columns:
         users = users.with_columns(label=pl.lit(None, pl.String))
     users = users.with_columns(label=normalise_labels(users["label"], genuine))
-    accounts = Accounts(users, _without_repeats(posts), follows.unique(maintain_order=True), folder)
+    accounts = Accounts(
+        users, _without_repeats(posts), follows.unique(maintain_order=True), Path(pictures) if pictures else folder
+    )
     counts = ", ".join(f"{count:,} {label}" for label, count in accounts.label_counts().items())
     log.info(f"Read {users.height:,} accounts{counts and f' ({counts})'} and {accounts.posts.height:,} posts.")
     return accounts

@@ -1,6 +1,7 @@
 """The one datamodule that every network trains from."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,9 @@ from pytorch_lightning import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader
 
+from trustnet.data.images import Framing
 from trustnet.data.pretrained import Pretrained, Tokenizer
-from trustnet.data.tensors import UNLABELLED, Part, WindowTensors
+from trustnet.data.tensors import UNLABELLED, Batch, Part, WindowTensors
 from trustnet.errors import InputError
 
 
@@ -20,7 +22,7 @@ class WindowDataModule(LightningDataModule):
     """Ragged, masked batches of account windows.
 
     Args:
-        path: A data folder, a table of `text` and `topic`, or a .safetensors file of prepared windows.
+        path: A data folder; a table of texts, pictures or pairs; or a .safetensors file of prepared windows.
         parts: What batches hold. Windows that have none of it are left out.
         labelled: Leave out the windows without a label.
         genuine: The label of genuine accounts, where its spelling is not a usual one.
@@ -31,7 +33,6 @@ class WindowDataModule(LightningDataModule):
         max_days: Days that a window reaches back from the account's last post.
         max_tokens: Tokens read of each text.
         token_budget: Tokens in a bucket of texts, padding included.
-        image_size: Side of each image, in pixels.
         batch_size: Windows in a batch.
         validation_share: Share of each class that is held out for validation.
         workers: Loader processes. By default none on a CPU and up to 8 on a GPU.
@@ -51,7 +52,6 @@ class WindowDataModule(LightningDataModule):
         max_days: float | None = None,
         max_tokens: int = 128,
         token_budget: int = 2048,
-        image_size: int = 224,
         batch_size: int = 64,
         validation_share: float = 0.1,
         workers: int | None = None,
@@ -61,8 +61,11 @@ class WindowDataModule(LightningDataModule):
         self.path, self.parts, self.labelled, self.genuine = Path(path), parts, labelled, genuine
         self.tokenizer, self.features, self.save_prepared = tokenizer, features, save_prepared
         self.max_posts, self.max_days, self.max_tokens = max_posts, max_days, max_tokens
-        self.token_budget, self.image_size, self.batch_size = token_budget, image_size, batch_size
+        self.token_budget, self.batch_size = token_budget, batch_size
         self.validation_share, self.workers, self.seed = validation_share, workers, seed
+        # A network that reads images sets these two. They run in the loader's workers.
+        self.framing = Framing()
+        self.augment: Callable[[Batch], Batch] | None = None
 
     def setup(self, stage: str) -> None:
         if hasattr(self, "tensors"):
@@ -73,7 +76,7 @@ class WindowDataModule(LightningDataModule):
         self.train_rows, self.validation_rows = self._split(self._usable_rows())
 
     def train_dataloader(self) -> DataLoader[Any]:
-        return self._loader(self.train_rows, shuffle=True)
+        return self._loader(self.train_rows, training=True)
 
     def val_dataloader(self) -> DataLoader[Any]:
         return self._loader(self.validation_rows)
@@ -83,10 +86,22 @@ class WindowDataModule(LightningDataModule):
 
     def _from_tables(self) -> WindowTensors:
         # Imported here, so that training from prepared tensors needs no polars.
+        from trustnet.data import prepare
         from trustnet.data.accounts import read_accounts
-        from trustnet.data.prepare import prepare_topic_texts, prepare_windows
-        from trustnet.data.windows import cut_windows
+        from trustnet.data.files import find_table
+        from trustnet.data.schema import PAIRS
+        from trustnet.data.tables import read_table
+        from trustnet.data.windows import Windows, cut_windows
 
+        def windows() -> Windows:
+            return cut_windows(read_accounts(self.path, self.genuine, self.labelled), self.max_posts, self.max_days)
+
+        if self.parts == ["pairs"]:
+            if self.path.is_file():
+                return prepare.prepare_pairs(read_table(self.path, PAIRS), self.path.parent)
+            return prepare.prepare_pairs(windows().picture_pairs(), self.path)
+        if self.parts == ["images"] and not (self.path.is_dir() and find_table(self.path, "users")):
+            return prepare.prepare_pictures(self.path)
         source = tokenizer = None
         if "texts" in self.parts:
             if self.tokenizer is None:
@@ -94,16 +109,15 @@ class WindowDataModule(LightningDataModule):
             source = Pretrained.pin(self.tokenizer)
             tokenizer = Tokenizer(source, self.max_tokens)
         if tokenizer is not None and self.path.is_file():
-            tensors = prepare_topic_texts(self.path, tokenizer)
+            tensors = prepare.prepare_topic_texts(self.path, tokenizer)
         else:
-            windows = cut_windows(read_accounts(self.path, self.genuine, self.labelled), self.max_posts, self.max_days)
-            tensors = prepare_windows(windows, self.parts, tokenizer, self.features)
+            tensors = prepare.prepare_windows(windows(), self.parts, tokenizer, self.features)
         return replace(tensors, tokenizer=str(source) if source else None)
 
     def _usable_rows(self) -> Tensor:
         usable = torch.zeros(len(self.tensors), dtype=torch.bool)
         for part in self.parts:
-            if (stored := getattr(self.tensors, part)) is None:
+            if (stored := getattr(self.tensors, "images" if part == "pairs" else part)) is None:
                 raise InputError(f"{self.path} holds no {part}.")
             # One gap leaves nothing to predict.
             usable |= ~stored.isnan().all(1) if part == "profile" else stored.lengths() >= (2 if part == "gaps" else 1)
@@ -124,7 +138,7 @@ class WindowDataModule(LightningDataModule):
             raise InputError(f"{self.path} has too few rows with {' or '.join(self.parts)} to train and validate on.")
         return rows[~held_out], rows[held_out]
 
-    def _loader(self, rows: Tensor, shuffle: bool = False) -> DataLoader[Any]:
+    def _loader(self, rows: Tensor, training: bool = False) -> DataLoader[Any]:
         on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
         # On a CPU, workers would take cores from the network.
         workers = self.workers if self.workers is not None else min(8, os.cpu_count() or 1) * on_gpu
@@ -132,9 +146,18 @@ class WindowDataModule(LightningDataModule):
         return DataLoader(
             windows,
             batch_size=self.batch_size,
-            shuffle=shuffle,
-            collate_fn=partial(self.tensors.batch, token_budget=self.token_budget, image_size=self.image_size),
+            shuffle=training,
+            collate_fn=partial(
+                _collate, self.tensors, self.token_budget, self.framing, self.augment if training else None
+            ),
             num_workers=workers,
             persistent_workers=workers > 0,
             pin_memory=on_gpu,
         )
+
+
+def _collate(
+    tensors: WindowTensors, budget: int, framing: Framing, augment: Callable[[Batch], Batch] | None, windows: list[int]
+) -> Batch:
+    batch = tensors.batch(windows, budget, framing)
+    return batch if augment is None else augment(batch)

@@ -1,6 +1,7 @@
 """Tables to the tensors that networks train on."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,15 @@ import numpy as np
 import polars as pl
 import torch
 
+from trustnet.console import log
+from trustnet.data.images import decode_picture, read_picture
 from trustnet.data.labels import FAKE, GENUINE
 from trustnet.data.pretrained import Tokenizer
 from trustnet.data.ragged import Ragged
-from trustnet.data.schema import FEATURE_ROWS, TOPIC_TEXTS
+from trustnet.data.schema import FEATURE_ROWS, PICTURES, TOPIC_TEXTS
 from trustnet.data.tables import read_table
 from trustnet.data.tensors import UNLABELLED, Part, WindowTensors
-from trustnet.data.text import topic_wording, wording
+from trustnet.data.text import caption_wording, topic_wording, wording
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.errors import InputError
 
@@ -24,10 +27,45 @@ _NEEDED_COLUMN = {"texts": "text", "gaps": "created_at", "images": "images"}
 def prepare_topic_texts(path: Path, tokenizer: Tokenizer) -> WindowTensors:
     """A table of `text` and `topic`, as windows of one post each."""
     rows = read_table(path, TOPIC_TEXTS).with_columns(topic_wording(pl.col("text"))).drop_nulls()
-    classes = rows["topic"].unique().sort().to_list()
-    labels = rows["topic"].cast(pl.Enum(classes)).to_physical().cast(pl.Int64).to_torch()
     texts, distinct = _indexed(rows.with_row_index(ACCOUNT), "text", rows.height)
-    return WindowTensors(labels, classes, texts=texts, tokens=tokenizer(distinct))
+    return WindowTensors(*_classes(rows["topic"]), texts=texts, tokens=tokenizer(distinct))
+
+
+def prepare_pictures(path: Path) -> WindowTensors:
+    """Tables of `image`, `kind` and optionally `mask`, as windows of one picture each.
+
+    `path` is one table, or a folder with files named labels.csv below it. With a `split`, only `train` rows are read.
+    """
+    folder, tables = (path, sorted(path.rglob("labels.csv"))) if path.is_dir() else (path.parent, [path])
+    if not tables:
+        raise InputError(f"{path} holds no labels.csv with the columns image and kind.")
+    parts = []
+    for table in tables:
+        rows = read_table(table, PICTURES)
+        rows = rows.filter(pl.col("split").str.to_lowercase() == "train") if "split" in rows else rows
+        below = f"{table.parent.relative_to(folder).as_posix()}/"
+        mask = pl.col("mask") if "mask" in rows else pl.lit(None, pl.String)
+        parts.append(rows.select(pl.col("kind").str.to_lowercase(), image=below + pl.col("image"), mask=below + mask))
+    rows = _readable(pl.concat(parts), folder)
+    return WindowTensors(
+        *_classes(rows["kind"]),
+        images=Ragged(torch.arange(rows.height), torch.arange(rows.height + 1)),
+        image_folder=str(folder),
+        image_names=rows["image"].to_list(),
+        mask_names=rows["mask"].to_list(),
+    )
+
+
+def prepare_pairs(pairs: pl.DataFrame, folder: Path) -> WindowTensors:
+    """Rows of `image` and `text`, as windows of one pair each."""
+    rows = _readable(
+        pairs.select("image", caption_wording(pl.col("text"))).drop_nulls().unique(maintain_order=True), folder
+    )
+    images, names = _indexed(rows.with_row_index(ACCOUNT), "image", rows.height)
+    unlabelled = torch.full((rows.height,), UNLABELLED)
+    return WindowTensors(
+        unlabelled, [], images=images, image_folder=str(folder), image_names=names, captions=rows["text"].to_list()
+    )
 
 
 def prepare_windows(
@@ -45,8 +83,7 @@ def prepare_windows(
     if "gaps" in parts:
         values["gaps"] = gap_minutes(windows)
     if "images" in parts:
-        pictures = windows.posts.select(ACCOUNT, "images").explode("images").drop_nulls()
-        values["images"], values["image_names"] = _indexed(pictures, "images", len(windows))
+        values["images"], values["image_names"] = _indexed(windows.picture_pairs(), "image", len(windows))
         values["image_folder"] = str(windows.folder or ".")
     if "profile" in parts:
         rows = _profile_rows(windows.users, features)
@@ -58,6 +95,19 @@ def prepare_windows(
 def gap_minutes(windows: Windows) -> Ragged:
     gaps = windows.posts.select(ACCOUNT, pl.col("gap") / 60).drop_nulls()
     return _by_account(gaps[ACCOUNT], gaps["gap"].cast(pl.Float32), len(windows))
+
+
+def _classes(names: pl.Series) -> tuple[torch.Tensor, list[str]]:
+    return (names.rank("dense").cast(pl.Int64) - 1).to_torch(), names.unique().sort().to_list()
+
+
+def _readable(rows: pl.DataFrame, folder: Path) -> pl.DataFrame:
+    names = rows["image"].unique().sort()
+    with ThreadPoolExecutor() as threads:
+        unread = names.filter(list(threads.map(lambda name: decode_picture(read_picture(folder, name)) is None, names)))
+    if len(unread):
+        log.warning(f"Left out {len(unread):,} of {len(names):,} pictures that cannot be read, such as {unread[0]!r}.")
+    return rows.filter(~pl.col("image").is_in(unread.implode()))
 
 
 def _profile_rows(users: pl.DataFrame, features: Path | None) -> pl.DataFrame:

@@ -61,5 +61,11 @@ FOLLOWS = Schema("follows", required=("user_id", "follows_id"), columns=_columns
 # Training rows of the domain classifier.
 TOPIC_TEXTS = Schema("texts", required=("text", "topic"), columns={"text": "text", "topic": "id"})
 
+# Training rows of the forgery detector, and of the consistency scorer.
+PICTURES = Schema(
+    "pictures", required=("image", "kind"), columns=dict.fromkeys(["image", "kind", "mask", "split"], "id")
+)
+PAIRS = Schema("pairs", required=("image", "text"), columns={"image": "id", "text": "text"})
+
 # What `trustnet features` writes.
 FEATURE_ROWS = Schema("features", required=("user_id",), columns={"user_id": "id"}, keeps_extra_numbers=True)

@@ -26,7 +26,7 @@ def synthesize(out: str | PathLike[str], users: int, posts: int = 30, pictures: 
     rng = np.random.default_rng(seed)
     kind = rng.permutation(np.searchsorted(np.cumsum(_KIND_SHARES), (np.arange(users) + 0.5) / users))
     # Every account has some of each habit, so the kinds overlap.
-    reposting, gambling = (np.where(kind == own, rng.beta(3, 2, users), rng.beta(1, 7, users)) for own in (1, 2))
+    reposting, gambling = (np.where(kind == own, rng.beta(6, 2, users), rng.beta(1, 8, users)) for own in (1, 2))
     ids = "synthetic-" + pl.int_range(users, eager=True).cast(pl.String).str.zfill(len(str(users))) + f"-{seed}"
     with new_folder(Path(out), MARKER) as draft:
         _profiles(ids, kind, reposting, gambling, rng).write_csv(draft / "users.csv")

@@ -11,11 +11,11 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from trustnet.atomic import new_file
-from trustnet.data.images import load_image
+from trustnet.data.images import Framing, load_image
 from trustnet.data.ragged import Padded, Ragged, length_buckets
 from trustnet.errors import InputError
 
-Part = Literal["texts", "gaps", "images", "profile"]
+Part = Literal["texts", "gaps", "images", "pairs", "profile"]
 UNLABELLED = -1
 
 
@@ -28,6 +28,8 @@ class Batch(TypedDict, total=False):
     gaps: Padded  # minutes
     images: Tensor  # [images, 3, size, size] bytes
     image_slots: Padded
+    masks: Tensor  # [images, 1, size, size], from 0 to 1 where tampered; NaN for an image that has no mask
+    captions: list[str]  # for each window, the text that goes with its one image
     profile: Padded
 
 
@@ -43,12 +45,14 @@ class WindowTensors:
     tokenizer: str | None = None
     image_folder: str = ""
     image_names: list[str] = field(default_factory=list)
+    mask_names: list[str | None] = field(default_factory=list)  # beside `image_names`
+    captions: list[str] = field(default_factory=list)
     profile_columns: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def batch(self, windows: list[int], token_budget: int, image_size: int) -> Batch:
+    def batch(self, windows: list[int], token_budget: int, framing: Framing) -> Batch:
         rows = torch.tensor(windows)
         batch = Batch(labels=self.labels[rows])
         if self.texts is not None and self.tokens is not None:
@@ -56,20 +60,30 @@ class WindowTensors:
         if self.gaps is not None:
             batch["gaps"] = self.gaps.pad(rows)
         if self.images is not None:
-            batch["images"], batch["image_slots"] = self._decode(self.images.pad(rows), image_size)
+            batch.update(self._decode(self.images.pad(rows), framing))
+        if self.captions:
+            batch["captions"] = [self.captions[window] for window in windows]
         if self.profile is not None:
             batch["profile"] = Padded(self.profile[rows].nan_to_num(), ~self.profile[rows].isnan())
         return batch
 
-    def _decode(self, pictures: Padded, size: int) -> tuple[Tensor, Padded]:
+    def _decode(self, pictures: Padded, framing: Framing) -> Batch:
         distinct, slots = _distinct(pictures)
-        pixels = torch.zeros(len(distinct), 3, size, size, dtype=torch.uint8)
-        readable = torch.zeros(len(distinct), dtype=torch.bool)
-        for slot, index in enumerate(distinct.tolist()):
-            if (image := load_image(Path(self.image_folder), self.image_names[index], size)) is not None:
-                pixels[slot], readable[slot] = image, True
+        pixels, readable = self._load([self.image_names[index] for index in distinct], framing)
         mask = pictures.mask & readable[slots]
-        return pixels, Padded(slots * mask, mask)
+        batch = Batch(images=pixels, image_slots=Padded(slots * mask, mask))
+        if self.mask_names:
+            masks, given = self._load([self.mask_names[index] for index in distinct], framing)
+            batch["masks"] = torch.where(given[:, None, None, None], masks[:, :1] / 255, torch.nan)
+        return batch
+
+    def _load(self, names: list[str | None], framing: Framing) -> tuple[Tensor, Tensor]:
+        pixels = torch.zeros(len(names), 3, framing.side, framing.side, dtype=torch.uint8)
+        readable = torch.zeros(len(names), dtype=torch.bool)
+        for slot, name in enumerate(names):
+            if name and (image := load_image(Path(self.image_folder), name, framing)) is not None:
+                pixels[slot], readable[slot] = image, True
+        return pixels, readable
 
     def save(self, path: Path) -> None:
         tensors, facts = {}, {}

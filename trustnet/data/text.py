@@ -29,6 +29,11 @@ def wording(text: pl.Expr) -> pl.Expr:
     return _tidy(text.str.replace_all(LINK, " "))
 
 
+def caption_wording(text: pl.Expr) -> pl.Expr:
+    """What could describe a picture: no links, mentions or emoticons, and hashtags as plain words."""
+    return _tidy(text.str.replace_all(rf"{LINK}|{MENTION}|{EMOJI}|#", " "))
+
+
 def topic_wording(text: pl.Expr) -> pl.Expr:
     """Only the words. Punctuation goes too, since in the training titles it shows the source and not the topic."""
     return _tidy(text.str.replace_all(rf"{LINK}|{MENTION}|{EMOJI}|<[a-z/][^<>]*>|[^\p{{L}}\p{{N}}]", " "))

@@ -25,6 +25,14 @@ class Windows:
     def __len__(self) -> int:
         return self.users.height
 
+    def picture_pairs(self) -> pl.DataFrame:
+        """A row of `account`, `image` and `text` for each picture of each post."""
+        absent = {"images": pl.List(pl.String), "text": pl.String}
+        posts = self.posts.with_columns(
+            **{name: pl.lit(None, kind) for name, kind in absent.items() if name not in self.posts}
+        )
+        return posts.select(ACCOUNT, "text", image="images").explode("image").drop_nulls("image")
+
     def per_account(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Lay out rows keyed by `account` in the order of `users`, with nulls for the accounts that have none."""
         order = pl.select(pl.int_range(len(self), dtype=pl.UInt32).alias(ACCOUNT))

@@ -27,6 +27,7 @@ def evaluate(
     folds: int = 5,
     genuine: str | None = None,
     device: str = "auto",
+    ablations: bool = False,
 ) -> dict[str, Any]:
     """Figures of the pooled out-of-fold predictions. A `fold` column takes the place of `folds`."""
     detector = Detector(method, config, device)
@@ -52,6 +53,15 @@ def evaluate(
     baselines = {"majority class": binary_figures(is_fake, np.full(len(is_fake), is_fake.mean()))}
     if table.known_numbers():
         baselines["depth-2 tree"] = binary_figures(is_fake, _shallow_tree(table, users["label"], fold))
+    if ablations:
+        from trustnet.evaluation.ablations import ablated_tables, cluster_figures
+
+        def graded(rows: FeatureTable) -> dict[str, Any]:
+            probability = out_of_fold(detector.method, rows, users["label"], fold).fake_probability
+            return binary_figures(is_fake, probability) | cluster_figures(detector.method.build_head(), rows)
+
+        tables = {"whole": table} | ablated_tables(table)
+        figures["ablations"] = {name: None if rows is None else graded(rows) for name, rows in tables.items()}
     return {
         "method": detector.method.name,
         "accounts": len(labels),

@@ -1,7 +1,7 @@
 """What a feature is, and the table that holds them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,11 @@ class FeatureTable:
             {name: Block(block.values[rows], block.present[rows]) for name, block in self.blocks.items()},
             self.sentences,
         )
+
+    def without(self, names: Collection[str]) -> "FeatureTable":
+        numbers = {name: values for name, values in self.numbers.items() if name not in names}
+        blocks = {name: block for name, block in self.blocks.items() if name not in names}
+        return FeatureTable(self.accounts, numbers, blocks, self.sentences)
 
     def matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
         """A name that this table lacks gives a column of NaN."""

@@ -2,25 +2,24 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, partial
+from typing import Self
 
 import numpy as np
 import polars as pl
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
-from torch import nn
 
 from trustnet.console import log, progress
 from trustnet.data.pretrained import Pretrained, Tokenizer
-from trustnet.data.ragged import length_buckets
+from trustnet.data.ragged import Ragged, length_buckets
 from trustnet.data.windows import ACCOUNT
 from trustnet.features.base import Block
-from trustnet.features.cache import VectorCache, content_key
+from trustnet.features.cache import Vectors, content_key
+from trustnet.features.runner import Runner
 from trustnet.models.backbone import TextBackbone
-from trustnet.models.hardware import Precision, pick_device, pick_dtype
-
-Vectors = NDArray[np.float16]
+from trustnet.models.hardware import Precision
 
 # Tokens in a batch: what a CPU's cache holds, and what fills a GPU.
 _TOKEN_BUDGET = {"cpu": 2048, "cuda": 65536}
@@ -29,35 +28,22 @@ _TEXTS_AT_ONCE = 16384
 
 
 class TextEncoder:
-    """The mean-pooled states of `source`, or the outputs of the network that `build` makes on top of it.
-
-    Such a network's `identity` must change whenever its weights do. Nothing is loaded until the cache misses.
-    """
+    """Keys are made from the text as the tokenizer gets it, so they follow any change in cleaning."""
 
     def __init__(
-        self,
-        source: Pretrained,
-        max_tokens: int = 256,
-        device: str = "auto",
-        precision: Precision = "auto",
-        token_budget: int | None = None,
-        build: Callable[[], nn.Module] | None = None,
-        identity: str = "mean-pooled",
+        self, runner: Runner, load_tokenizer: Callable[[], Callable[[list[str]], Ragged]], max_tokens: int | None = None
     ) -> None:
-        self.source, self.max_tokens, self.device = source, max_tokens, pick_device(device)
-        self.dtype = pick_dtype(self.device, precision)
-        self.token_budget = token_budget or _TOKEN_BUDGET[self.device.type]
-        self.build = build or (lambda: TextBackbone(source))
-        # Keys are made from the text as the tokenizer gets it, so they follow any change in cleaning.
-        self.cache = VectorCache(
-            {
-                "weights": [source.revision, identity],
-                "precision": str(self.dtype),
-                "backend": f"torch-{self.device.type}",
-                "max_tokens": max_tokens,
-            }
-        )
+        self.runner, self._load_tokenizer = runner, cache(load_tokenizer)
+        self.token_budget = _TOKEN_BUDGET[runner.device.type]
+        self.cache = runner.cache(input="text", max_tokens=max_tokens)
         self.encoded = 0  # texts that have really gone through the network
+
+    @classmethod
+    def mean_pooled(
+        cls, source: Pretrained, max_tokens: int = 256, device: str = "auto", precision: Precision = "auto"
+    ) -> Self:
+        runner = Runner(source.name, f"{source.revision} mean-pooled", partial(TextBackbone, source), device, precision)
+        return cls(runner, partial(Tokenizer, source, max_tokens), max_tokens)
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """One row for each text."""
@@ -88,43 +74,29 @@ class TextEncoder:
     def _stream(self, texts: pl.Series) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
         """Yield rows of `texts` with their vectors, until each has come once."""
         before = self.encoded
-        with progress(f"Encoding with {self.source.name}", len(texts)) as advance:
+        with progress(f"Encoding with {self.runner.name}", len(texts)) as advance:
             for start in range(0, len(texts), _TEXTS_AT_ONCE):
                 piece = texts.slice(start, _TEXTS_AT_ONCE)
                 keys = list(map(content_key, piece.to_list()))
-                found, vectors = self.cache.read(keys)
+                found, vectors = self.cache.read_vectors(keys)
                 if found.any():
                     advance(len(vectors))
                     yield start + np.flatnonzero(found), vectors
                 missing = np.flatnonzero(~found)
                 for done, vectors in self._run(piece.gather(missing).to_list()):
-                    self.cache.write([keys[row] for row in missing[done]], vectors)
+                    self.cache.write_vectors([keys[row] for row in missing[done]], vectors)
                     self.encoded += len(done)
                     advance(len(done))
                     yield start + missing[done], vectors
         fresh = self.encoded - before
-        log.info(
-            "%s: encoded %s texts, and found %s cached.", self.source.name, f"{fresh:,}", f"{len(texts) - fresh:,}"
-        )
+        log.info(f"{self.runner.name}: encoded {fresh:,} texts, and found {len(texts) - fresh:,} cached.")
 
     def _run(self, texts: list[str]) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
         if not texts:
             return
-        tokens, network = self._tokenizer(texts), self._network
+        tokens, network = self._load_tokenizer()(texts), self.runner.network
         buckets = iter(length_buckets(tokens.lengths(), self.token_budget))
         while group := list(itertools.islice(buckets, _BATCHES_PER_WRITE)):
             with torch.inference_mode():
-                outputs = [network(tokens.pad(bucket).to(self.device)) for bucket in group]
+                outputs = [network(tokens.pad(bucket).to(self.runner.device)) for bucket in group]
             yield torch.cat(group).numpy(), torch.cat(outputs).to("cpu", torch.float16).numpy()
-
-    @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.source, self.max_tokens)
-
-    @cached_property
-    def _network(self) -> nn.Module:
-        network = self.build().eval().to(self.device)
-        for module in network.modules():
-            if isinstance(module, TextBackbone):  # any head above it stays in float32
-                module.to(self.dtype)
-        return network

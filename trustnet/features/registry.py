@@ -7,5 +7,6 @@ FEATURE_GROUPS = {
     "ngrams": "trustnet.features.ngrams:NgramFeatures",
     "intervals": "trustnet.features.intervals:IntervalFeatures",
     "semantics": "trustnet.features.semantics:SemanticFeatures",
+    "images": "trustnet.features.images:ImageFeatures",
     "topics": "trustnet.features.topics:TopicFeatures",
 }

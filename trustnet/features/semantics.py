@@ -35,7 +35,7 @@ class SemanticFeatures(FeatureGroup):
         if posts.is_empty():
             return FeatureTable(len(windows))
         if device not in self._encoders:
-            self._encoders[device] = TextEncoder(self.source, self.max_tokens, device, self.precision)
+            self._encoders[device] = TextEncoder.mean_pooled(self.source, self.max_tokens, device, self.precision)
         embedding = self._encoders[device].mean_by_account(posts, len(windows))
         return FeatureTable(
             len(windows), blocks={"text_embedding": embedding}, sentences={"text_embedding": "subjects of its posts"}

@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 from pydantic import PositiveInt, PrivateAttr
 
-from trustnet.data.pretrained import Pretrained
+from trustnet.data.pretrained import Pretrained, Tokenizer
 from trustnet.data.text import is_chinese, topic_wording
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import FeatureTable
 from trustnet.features.encoder import TextEncoder
+from trustnet.features.runner import Runner
 from trustnet.features.trained import TrainedFeatures
 from trustnet.models.domain.network import DomainClassifier
 from trustnet.models.hardware import Precision
@@ -31,14 +32,10 @@ class TopicFeatures(TrainedFeatures):
     def classifier(self, device: str = "auto") -> TextEncoder:
         """Encodes a text as one logit for each of `topics`."""
         if device not in self._encoders:
-            self._encoders[device] = TextEncoder(
-                Pretrained.pin(self.weights.settings["encoder"]),
-                self.max_tokens,
-                device,
-                self.precision,
-                build=partial(DomainClassifier.for_inference, self.weights),
-                identity=self.weights.digest(),
-            )
+            source = Pretrained.pin(self.weights.settings["encoder"])
+            build = partial(DomainClassifier.for_inference, self.weights)
+            runner = Runner(source.name, self.weights.digest(), build, device, self.precision)
+            self._encoders[device] = TextEncoder(runner, partial(Tokenizer, source, self.max_tokens), self.max_tokens)
         return self._encoders[device]
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:

@@ -63,6 +63,9 @@ class SpectralHead(Head):
         self._fitted = Clustering(space, points, clusters, portray(table, labels, clusters[point_of]))
         return clusters[point_of]
 
+    def points(self, table: FeatureTable) -> np.ndarray:
+        return self._fitted.space.transform(table)[0]
+
     def assign(self, table: FeatureTable) -> np.ndarray:
         return self._membership(table)[0].argmax(1)
 

@@ -1,27 +1,20 @@
 """A pretrained transformer that gives one vector for each text."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from trustnet.data.pretrained import Pretrained
 from trustnet.data.ragged import Padded
-from trustnet.errors import InputError
+from trustnet.models.network import Backbone
 
 
-class TextBackbone(nn.Module):
+class TextBackbone(Backbone):
     """The mean of the last layer over a text's own tokens."""
 
     def __init__(self, source: Pretrained) -> None:
-        from transformers import AutoModel
-
         super().__init__()
-        self.transformer, report = source.load(
-            AutoModel, dtype=torch.float32, use_safetensors=True, attn_implementation="sdpa", output_loading_info=True
-        )
-        if untrained := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
-            raise InputError(f"{source.name} has no weights for {untrained[0]}. Name a complete text encoder.")
+        self.transformer = source.load_model()
         self.transformer.pooler = None
-        self.transformer.requires_grad_(False)
 
     @property
     def width(self) -> int:

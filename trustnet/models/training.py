@@ -1,35 +1,42 @@
 """What the Lightning modules have in common."""
 
 from abc import ABC, abstractmethod
-from typing import Any, cast
+from typing import Any, Generic, TypeVar, cast
 
+import torch
 from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
 from trustnet.data.datamodule import WindowDataModule
 from trustnet.data.tensors import Batch
+from trustnet.models.network import Network
 from trustnet.models.weights import Weights
 
+Net = TypeVar("Net", bound=Network)
 
-class NetworkModule(LightningModule, ABC):
-    """Logs `train_loss` and `val_loss`, and hands over its trained weights."""
 
-    start_from: str | None = None  # a checkpoint to train further
+class NetworkModule(LightningModule, ABC, Generic[Net]):
+    """Builds its network to fit the data, and logs `train_loss` and `val_loss`."""
+
+    network: Net
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.start_from: str | None = None  # a checkpoint to train further
+        self.strict_loading = False  # checkpoints leave out frozen weights
+
+    @abstractmethod
+    def build(self, data: WindowDataModule) -> Net: ...
 
     @abstractmethod
     def loss(self, batch: Batch) -> Tensor: ...
 
-    @abstractmethod
-    def weights(self) -> Weights: ...
-
-    @property
-    def data(self) -> WindowDataModule:
-        return cast(Any, self.trainer).datamodule
-
-    def on_fit_start(self) -> None:
-        if self.start_from is not None and self.trainer.ckpt_path is None:
-            own = self.weights()
-            Weights.load(self.start_from, own.network).copy_into(own)
+    def configure_model(self) -> None:
+        if not hasattr(self, "network"):
+            self.network = self.build(cast(Any, self.trainer).datamodule)
+            if self.start_from is not None:
+                Weights.load(self.start_from, self.network.name).copy_into(self.network.weights())
 
     def training_step(self, batch: Batch) -> Tensor:
         loss = self.loss(batch)
@@ -38,3 +45,15 @@ class NetworkModule(LightningModule, ABC):
 
     def validation_step(self, batch: Batch) -> None:
         self.log("val_loss", self.loss(batch), prog_bar=True, batch_size=len(batch["labels"]), sync_dist=True)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["state_dict"] = {f"network.{name}": value for name, value in self.network.weights().tensors.items()}
+
+    def scheduled_adamw(self, peak_rate: float) -> OptimizerLRScheduler:
+        """A short warm-up, then a straight line down to zero."""
+        optimizer = torch.optim.AdamW([tensor for tensor in self.parameters() if tensor.requires_grad], peak_rate)
+        steps = self.trainer.estimated_stepping_batches
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: max(0.0, min((step + 1) / (0.05 * steps + 1), 1 - step / steps))
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}

@@ -58,7 +58,7 @@ class Weights:
             tensor.copy_(self.tensors[name])
 
     def digest(self) -> str:
-        return xxhash.xxh3_128_hexdigest(self._in_half_precision())
+        return xxhash.xxh3_128_hexdigest(json.dumps(self.settings, sort_keys=True).encode() + self._in_half_precision())
 
     def _in_half_precision(self) -> bytes:
         return save(

@@ -5,14 +5,14 @@ from torch import Tensor
 from torch.nn import functional
 from torchmetrics.classification import BinaryAUROC
 
+from trustnet.data.datamodule import WindowDataModule
 from trustnet.data.tensors import Batch
 from trustnet.errors import InputError
 from trustnet.models.deeptrust.network import DeepTrustNet
 from trustnet.models.training import NetworkModule
-from trustnet.models.weights import Weights
 
 
-class DeepTrustModule(NetworkModule):
+class DeepTrustModule(NetworkModule[DeepTrustNet]):
     """Tells fake accounts from genuine ones by their profile rows.
 
     Args:
@@ -30,14 +30,13 @@ class DeepTrustModule(NetworkModule):
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
         self.auc = BinaryAUROC()
 
-    def configure_model(self) -> None:
-        if hasattr(self, "network"):
-            return
-        tensors = self.data.tensors
-        if tensors.profile is None:
-            raise InputError("DeepTrust trains on profile rows. Set data.parts to [profile].")
-        self.network = DeepTrustNet(tensors.profile_columns, self.width, self.dropout)
-        self.network.fit_scaling(tensors.profile[self.data.train_rows])
+    def build(self, data: WindowDataModule) -> DeepTrustNet:
+        tensors = data.tensors
+        if tensors.profile is None or not data.labelled:
+            raise InputError("DeepTrust trains on profile rows. Set data.parts to [profile] and data.labelled.")
+        network = DeepTrustNet(tensors.profile_columns, self.width, self.dropout)
+        network.fit_scaling(tensors.profile[data.train_rows])
+        return network
 
     def loss(self, batch: Batch) -> Tensor:
         logits = self.network(batch["profile"]).float()
@@ -48,6 +47,3 @@ class DeepTrustModule(NetworkModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.learning_rate, weight_decay=self.weight_decay)
-
-    def weights(self) -> Weights:
-        return self.network.weights()

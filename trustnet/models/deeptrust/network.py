@@ -4,15 +4,17 @@ import torch
 from torch import Tensor, nn
 
 from trustnet.data.ragged import Padded
-from trustnet.models.weights import Weights
+from trustnet.models.network import Network
 
 
 def _signed_log(values: Tensor) -> Tensor:
     return values.sign() * values.abs().log1p()
 
 
-class DeepTrustNet(nn.Module):
+class DeepTrustNet(Network):
     """Takes raw values: the scaling travels with the weights, and a missing value takes the training mean."""
+
+    name = "deeptrust"
 
     def __init__(self, columns: list[str], width: int = 250, dropout: float = 0.5) -> None:
         super().__init__()
@@ -40,12 +42,3 @@ class DeepTrustNet(nn.Module):
         """The logit of each account being fake."""
         scaled = torch.where(rows.mask, (_signed_log(rows.values) - self.mean) / self.spread, 0)
         return self.layers(scaled).squeeze(-1)
-
-    def weights(self) -> Weights:
-        return Weights("deeptrust", self.settings, self.state_dict())
-
-    @classmethod
-    def for_inference(cls, weights: Weights) -> "DeepTrustNet":
-        network = cls(**weights.settings)
-        weights.copy_into(network.weights())
-        return network.eval()

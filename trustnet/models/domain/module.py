@@ -1,6 +1,5 @@
 """Training of the domain classifier."""
 
-from typing import Any
 
 import torch
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
@@ -8,14 +7,14 @@ from torch import Tensor
 from torch.nn import functional
 from torchmetrics.classification import MulticlassF1Score
 
+from trustnet.data.datamodule import WindowDataModule
 from trustnet.data.tensors import Batch
 from trustnet.errors import InputError
 from trustnet.models.domain.network import DomainClassifier, Tuning
 from trustnet.models.training import NetworkModule
-from trustnet.models.weights import Weights
 
 
-class DomainModule(NetworkModule):
+class DomainModule(NetworkModule[DomainClassifier]):
     """Classifies texts by topic, on the encoder that `data.tokenizer` names.
 
     Args:
@@ -37,18 +36,15 @@ class DomainModule(NetworkModule):
         super().__init__()
         self.tuning, self.layers, self.rank = tuning, layers, rank
         self.learning_rate, self.balance = learning_rate, balance
-        self.strict_loading = False  # checkpoints leave out the frozen encoder
 
-    def configure_model(self) -> None:
-        if hasattr(self, "network"):
-            return
-        tensors = self.data.tensors
-        if tensors.tokenizer is None:
-            raise InputError("The domain classifier trains on texts. Set data.parts to [texts].")
-        self.network = DomainClassifier(tensors.tokenizer, tensors.classes, self.tuning, self.layers, self.rank)
-        counts = tensors.labels[self.data.train_rows].bincount(minlength=len(tensors.classes)).clamp(min=1)
+    def build(self, data: WindowDataModule) -> DomainClassifier:
+        tensors = data.tensors
+        if tensors.tokenizer is None or not data.labelled:
+            raise InputError("The domain classifier trains on texts. Set data.parts to [texts] and data.labelled.")
+        counts = tensors.labels[data.train_rows].bincount(minlength=len(tensors.classes)).clamp(min=1)
         self.class_weights = torch.nn.Buffer(counts.float() ** -self.balance, persistent=False)
         self.f1 = MulticlassF1Score(len(tensors.classes), average="macro")
+        return DomainClassifier(tensors.tokenizer, tensors.classes, self.tuning, self.layers, self.rank)
 
     def forward(self, batch: Batch) -> Tensor:
         """The mean logits of each window's texts."""
@@ -64,15 +60,4 @@ class DomainModule(NetworkModule):
         return functional.cross_entropy(logits, batch["labels"], self.class_weights, label_smoothing=0.05)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        optimizer = torch.optim.AdamW(self.network.weights().tensors.values(), self.learning_rate)
-        steps = self.trainer.estimated_stepping_batches
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: max(0.0, min((step + 1) / (0.05 * steps + 1), 1 - step / steps))
-        )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["state_dict"] = {f"network.{name}": tensor.data for name, tensor in self.weights().tensors.items()}
-
-    def weights(self) -> Weights:
-        return self.network.weights()
+        return self.scheduled_adamw(self.learning_rate)

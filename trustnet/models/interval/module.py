@@ -3,13 +3,14 @@
 import torch
 from torch import Tensor
 
+from trustnet.data.datamodule import WindowDataModule
 from trustnet.data.tensors import Batch
+from trustnet.errors import InputError
 from trustnet.models.interval.network import IntervalNet
 from trustnet.models.training import NetworkModule
-from trustnet.models.weights import Weights
 
 
-class IntervalModule(NetworkModule):
+class IntervalModule(NetworkModule[IntervalNet]):
     """Reconstructs the pauses between an account's posts.
 
     Args:
@@ -20,14 +21,15 @@ class IntervalModule(NetworkModule):
 
     def __init__(self, width: int = 32, layers: int = 4, learning_rate: float = 3e-3) -> None:
         super().__init__()
-        self.network = IntervalNet(width, layers)
-        self.learning_rate = learning_rate
+        self.width, self.layers, self.learning_rate = width, layers, learning_rate
+
+    def build(self, data: WindowDataModule) -> IntervalNet:
+        if data.parts != ["gaps"]:
+            raise InputError("The interval net trains on gaps alone. Set data.parts to [gaps].")
+        return IntervalNet(self.width, self.layers)
 
     def loss(self, batch: Batch) -> Tensor:
         return self.network(batch["gaps"]).error.mean()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.learning_rate)
-
-    def weights(self) -> Weights:
-        return self.network.weights()

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence
 
 from trustnet.data.ragged import Padded
-from trustnet.models.weights import Weights
+from trustnet.models.network import Network
 
 MAX_GAP_MINUTES = 2880
 MIN_GAPS = 2  # the first gap is only an input
@@ -22,7 +22,9 @@ def squash(minutes: Tensor) -> Tensor:
     return minutes.clamp(0, MAX_GAP_MINUTES).log1p().log1p()
 
 
-class IntervalNet(nn.Module):
+class IntervalNet(Network):
+    name = "interval"
+
     def __init__(self, width: int = 32, layers: int = 4) -> None:
         super().__init__()
         self.settings = {"width": width, "layers": layers}
@@ -42,12 +44,3 @@ class IntervalNet(nn.Module):
         counted = minutes.mask[:, 1:]
         error = torch.where(counted, squared, 0).sum(1) / counted.sum(1)
         return Reconstruction(error, state.transpose(0, 1).flatten(1))
-
-    def weights(self) -> Weights:
-        return Weights("interval", self.settings, self.state_dict())
-
-    @classmethod
-    def for_inference(cls, weights: Weights) -> "IntervalNet":
-        network = cls(**weights.settings)
-        weights.copy_into(network.weights())
-        return network.eval()

@@ -1,0 +1,1 @@
+"""MAPM's consistency scorer: how well a post's text fits its picture."""

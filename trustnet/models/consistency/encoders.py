@@ -1,0 +1,95 @@
+"""One interface over the dual encoders of transformers and open_clip."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import torch
+from PIL.Image import Resampling
+from torch import Tensor
+
+from trustnet.data.images import Framing
+from trustnet.data.pretrained import Pretrained
+from trustnet.data.ragged import Padded
+from trustnet.errors import InputError
+from trustnet.models.consistency.tokenizers import CaptionTokenizer, OpenClipCaptions, TransformersCaptions
+from trustnet.models.network import Backbone
+from trustnet.models.pixels import Standardise
+
+
+class DualEncoder(Backbone, ABC):
+    """Maps texts and pictures into one space. Its vectors are not normalised."""
+
+    config_file: ClassVar[str]
+    tokenizer: ClassVar[type[TransformersCaptions | OpenClipCaptions]]
+    framing: Framing
+    scale: float
+
+    @abstractmethod
+    def __init__(self, source: Pretrained) -> None:
+        super().__init__()
+
+    @abstractmethod
+    def texts(self, tokens: Padded) -> Tensor: ...
+
+    @abstractmethod
+    def pictures(self, pixels: Tensor) -> Tensor: ...
+
+
+class TransformersDual(DualEncoder):
+    """SigLIP, SigLIP2 at a fixed resolution, Chinese-CLIP and CLIP."""
+
+    config_file = "config.json"
+    tokenizer = TransformersCaptions
+
+    def __init__(self, source: Pretrained) -> None:
+        from transformers import AutoImageProcessor
+
+        super().__init__(source)
+        self.model = source.load_model()
+        if self.model.config.model_type not in ("siglip", "chinese_clip", "clip"):
+            raise InputError(f"{source.name} is no SigLIP, Chinese-CLIP or CLIP model of a fixed resolution.")
+        processor = source.load(AutoImageProcessor)
+        side, keeps_shape = self.model.config.vision_config.image_size, processor.size.get("shortest_edge") is not None
+        self.framing = Framing(side, keeps_shape, Resampling(processor.resample))
+        self.standardise = Standardise(processor.image_mean, processor.image_std)
+        self.scale = self.model.logit_scale.exp().item()
+
+    def texts(self, tokens: Padded) -> Tensor:
+        return self.model.get_text_features(tokens.values.long(), attention_mask=tokens.mask).pooler_output
+
+    def pictures(self, pixels: Tensor) -> Tensor:
+        return self.model.get_image_features(self.standardise(pixels).to(self.dtype)).pooler_output
+
+
+class OpenClipDual(DualEncoder):
+    config_file = "open_clip_config.json"
+    tokenizer = OpenClipCaptions
+
+    def __init__(self, source: Pretrained) -> None:
+        import open_clip
+
+        super().__init__(source)
+        with source.as_local_dir() as name:
+            self.model = open_clip.create_model(name, require_pretrained=True).eval().requires_grad_(False)
+        given = open_clip.get_model_preprocess_cfg(self.model)
+        side = int(torch.tensor(given["size"]).max())
+        self.framing = Framing(side, given["resize_mode"] == "shortest", Resampling[given["interpolation"].upper()])
+        self.standardise = Standardise(given["mean"], given["std"])
+        self.scale = self.model.logit_scale.exp().item()
+
+    def texts(self, tokens: Padded) -> Tensor:
+        return self.model.encode_text(tokens.values.long())
+
+    def pictures(self, pixels: Tensor) -> Tensor:
+        return self.model.encode_image(self.standardise(pixels).to(self.dtype))
+
+
+LIBRARIES: dict[str, type[DualEncoder]] = {"transformers": TransformersDual, "open_clip": OpenClipDual}
+
+
+def pin_encoder(reference: str, library: str) -> Pretrained:
+    return Pretrained.pin(reference, LIBRARIES[library].config_file)
+
+
+def load_tokenizer(source: Pretrained, library: str) -> CaptionTokenizer:
+    return LIBRARIES[library].tokenizer(source)

@@ -1,0 +1,63 @@
+"""Contrastive fine-tuning of the consistency scorer on a platform's own posts. It reads no labels."""
+
+import torch
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+
+from trustnet.data.datamodule import WindowDataModule
+from trustnet.data.tensors import Batch
+from trustnet.errors import InputError
+from trustnet.models.consistency.encoders import load_tokenizer
+from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer, Library
+from trustnet.models.training import NetworkModule
+
+
+class ConsistencyModule(NetworkModule[ConsistencyScorer]):
+    """Draws each post's text towards its own picture, and away from the others in the batch.
+
+    Args:
+        encoder: A dual encoder's hub name or folder.
+        library: The library that loads it.
+        layers: How many of the top layers of each tower get adapters.
+        rank: Rank of each adapter.
+        learning_rate: Peak rate, reached after a warm-up and then lowered to zero.
+    """
+
+    def __init__(
+        self,
+        encoder: str = DEFAULT_ENCODER,
+        library: Library = "transformers",
+        layers: int = 4,
+        rank: int = 8,
+        learning_rate: float = 2e-4,
+    ) -> None:
+        super().__init__()
+        self.encoder, self.library, self.layers, self.rank = encoder, library, layers, rank
+        self.learning_rate = learning_rate
+
+    def build(self, data: WindowDataModule) -> ConsistencyScorer:
+        if not data.tensors.captions or self.layers < 1:
+            raise InputError("The consistency scorer trains with data.parts set to [pairs], and at least one layer.")
+        network = ConsistencyScorer(self.encoder, self.library, self.layers, self.rank)
+        self.tokenizer, data.framing = load_tokenizer(network.source, self.library), network.framing
+        return network
+
+    def loss(self, batch: Batch) -> Tensor:
+        slots, readable = (part[:, 0] for part in batch["image_slots"])
+        captions = batch["captions"]
+        texts = self.network(self.tokenizer(captions).pad(torch.arange(len(captions))).to(self.device))
+        logits = (texts @ self.network.pictures(batch["images"])[slots].T).float()
+        same_text = torch.tensor([captions.index(caption) for caption in captions], device=self.device)
+        # A post's other pictures, and a picture's other posts, are no mismatches.
+        matches = (slots[:, None] == slots) | (same_text[:, None] == same_text)
+        return contrastive_loss(logits[readable][:, readable], matches[readable][:, readable])
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        return self.scheduled_adamw(self.learning_rate)
+
+
+def contrastive_loss(logits: Tensor, matches: Tensor) -> Tensor:
+    """CLIP's loss, in which a row may have several right answers."""
+    right = logits.masked_fill(~matches, -torch.inf)
+    both_ways = torch.cat([logits.logsumexp(axis) - right.logsumexp(axis) for axis in (0, 1)])
+    return both_ways.sum() / max(len(both_ways), 1)

@@ -1,0 +1,35 @@
+"""A dual encoder, optionally adapted to a platform."""
+
+from typing import Literal
+
+from torch import Tensor
+from torch.nn import functional
+
+from trustnet.data.ragged import Padded
+from trustnet.models.adapters import add_adapters
+from trustnet.models.consistency.encoders import LIBRARIES, pin_encoder
+from trustnet.models.network import Network
+
+Library = Literal["transformers", "open_clip"]
+DEFAULT_ENCODER = "google/siglip2-base-patch16-224@75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+
+
+class ConsistencyScorer(Network):
+    """The dot product of a text's vector and a picture's is their scaled cosine (MAPM's eq. 7)."""
+
+    name = "consistency"
+
+    def __init__(self, encoder: str, library: Library, layers: int = 0, rank: int = 0) -> None:
+        super().__init__()
+        self.source = pin_encoder(encoder, library)
+        self.settings = {"encoder": str(self.source), "library": library, "layers": layers, "rank": rank}
+        self.dual = LIBRARIES[library](self.source)
+        self.framing = self.dual.framing
+        if layers:
+            add_adapters(self.dual, layers, rank)
+
+    def forward(self, tokens: Padded) -> Tensor:
+        return functional.normalize(self.dual.texts(tokens).float()) * self.dual.scale
+
+    def pictures(self, pixels: Tensor) -> Tensor:
+        return functional.normalize(self.dual.pictures(pixels).float())

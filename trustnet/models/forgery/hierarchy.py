@@ -1,0 +1,61 @@
+"""The tree of labels, and the gated heads that follow it."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from trustnet.data.tensors import UNLABELLED
+from trustnet.errors import InputError
+
+Tree = dict[str, Any]  # each label to its children, or to None. The first label is the authentic one
+
+
+def tree_levels(tree: Tree) -> list[list[tuple[str, ...]]]:
+    """For each level, the path to each of its classes. A leaf stands again on every level below its own."""
+    levels: list[list[tuple[str, ...]]] = []
+    nodes: list[tuple[tuple[str, ...], Tree | None]] = [((), tree)]
+    while any(children for _, children in nodes):
+        nodes = [
+            ((*path, name), below) for path, children in nodes for name, below in (children or {path[-1]: None}).items()
+        ]
+        levels.append([path for path, _ in nodes])
+    return levels
+
+
+class GatedHeads(nn.Module):
+    def __init__(self, tree: Tree, width: int) -> None:
+        super().__init__()
+        if len(tree) < 2:
+            raise InputError("The label tree needs the authentic label and at least one more.")
+        self.levels = tree_levels(tree)
+        self.heads = nn.ModuleList(nn.Linear(width, len(level)) for level in self.levels)
+        self.parents = [
+            [above.index(path[:-1]) for path in level]
+            for above, level in zip(self.levels, self.levels[1:], strict=False)
+        ]
+
+    def forward(self, pooled: Tensor) -> list[Tensor]:
+        """Each level's logits. A child's is multiplied by 1 + its parent's probability (MAPM's eq. 6)."""
+        logits = [self.heads[0](pooled).float()]
+        for head, parents in zip(self.heads[1:], self.parents, strict=True):
+            logits.append(head(pooled).float() * (1 + logits[-1].softmax(1)[:, parents]))
+        return logits
+
+    def targets(self, label: str) -> list[int]:
+        """The label's class on each level, or UNLABELLED on the levels that it is too coarse to reach."""
+        path = next((path for level in self.levels[::-1] for path in level if path[-1] == label), None)
+        if path is None:
+            raise InputError(f"The kind {label!r} is not in the label tree. Add it to model.tree.")
+        reached = [level.index(path[:depth]) for depth, level in enumerate(self.levels[: len(path)], 1)]
+        return reached + [UNLABELLED] * (len(self.levels) - len(reached))
+
+
+def hierarchy_loss(logits: list[Tensor], targets: Tensor) -> Tensor:
+    """`targets` is `[pictures, levels]`."""
+    losses = [
+        functional.cross_entropy(level, wanted, ignore_index=UNLABELLED, reduction="none", label_smoothing=0.05)
+        for level, wanted in zip(logits, targets.T, strict=True)
+    ]
+    return torch.stack(losses).mean()

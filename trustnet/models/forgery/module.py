@@ -1,0 +1,100 @@
+"""Training of the forgery detector, on labelled pictures and on forgeries made from the authentic ones."""
+
+from functools import partial
+from typing import Any
+
+import torch
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torch.nn import functional
+from torchmetrics import CatMetric
+from torchmetrics.classification import BinaryAUROC
+
+from trustnet.data.datamodule import WindowDataModule
+from trustnet.data.tensors import Batch
+from trustnet.errors import InputError
+from trustnet.models.forgery.forging import KINDS, augment
+from trustnet.models.forgery.hierarchy import hierarchy_loss
+from trustnet.models.forgery.network import ForgeryDetector
+from trustnet.models.hardware import pick_dtype
+from trustnet.models.inference import place
+from trustnet.models.training import NetworkModule
+
+
+class ForgeryModule(NetworkModule[ForgeryDetector]):
+    """Tells authentic pictures from tampered and generated ones, and marks where they were changed.
+
+    Args:
+        backbone: A timm model's hub name or folder. It stays frozen.
+        depths: Which of its feature maps are read.
+        tree: Each label with its children. The first is the authentic one.
+        side: Side of the pictures, in pixels.
+        width: Channels at each resolution.
+        forged_share: Share of the authentic pictures that are forged on the fly.
+        false_alarms: The threshold is set to flag this share of the authentic validation pictures.
+        learning_rate: Peak rate, reached after a warm-up and then lowered to zero.
+    """
+
+    def __init__(
+        self,
+        backbone: str,
+        depths: list[int],
+        tree: dict[str, Any],
+        side: int = 224,
+        width: int = 64,
+        forged_share: float = 0.4,
+        false_alarms: float = 0.1,
+        learning_rate: float = 2e-3,
+    ) -> None:
+        super().__init__()
+        self.backbone, self.depths, self.tree, self.side, self.width = backbone, depths, tree, side, width
+        self.forged_share, self.false_alarms, self.learning_rate = forged_share, false_alarms, learning_rate
+        self.auc, self.authentic_scores = BinaryAUROC(), CatMetric()
+
+    def build(self, data: WindowDataModule) -> ForgeryDetector:
+        kinds, authentic = data.tensors.classes, next(iter(self.tree), None)
+        if not data.tensors.mask_names or not data.labelled or authentic not in kinds:
+            raise InputError(
+                f"The forgery detector trains on a table of image and kind, with some that are {authentic}."
+            )
+        network = ForgeryDetector(self.backbone, self.depths, self.tree, self.side, self.width)
+        made = KINDS if self.forged_share else ()
+        self.targets = torch.nn.Buffer(
+            torch.tensor([network.heads.targets(kind) for kind in (*kinds, *made)]), persistent=False
+        )
+        self.authentic = kinds.index(authentic)
+        data.framing = network.framing
+        data.augment = partial(augment, authentic=self.authentic, first_made=len(kinds), share=self.forged_share)
+        return network
+
+    def on_fit_start(self) -> None:
+        precision = "auto" if "16" in self.trainer.precision else "float32"
+        place(self.network.colour, self.device, pick_dtype(self.device, precision))
+
+    def loss(self, batch: Batch) -> Tensor:
+        slots = batch["image_slots"].values[:, 0]
+        finding, authentic = self.network(batch["images"][slots]), batch["labels"] == self.authentic
+        if self.trainer.validating:
+            self.auc.update(finding.score, ~authentic)
+            self.authentic_scores.update(finding.score[authentic])
+            self.log("val_auc", self.auc, prog_bar=True, batch_size=len(slots))
+        masks = functional.adaptive_avg_pool2d(batch["masks"][slots], finding.mask.shape[-1])
+        masks = torch.where(authentic[:, None, None, None], 0, masks)
+        return hierarchy_loss(finding.levels, self.targets[batch["labels"]]) + 2 * mask_loss(finding.mask, masks)
+
+    def on_validation_epoch_end(self) -> None:
+        self.network.threshold.copy_(self.authentic_scores.compute().quantile(1 - self.false_alarms))
+        self.authentic_scores.reset()
+        self.log("threshold", self.network.threshold, sync_dist=True)
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        return self.scheduled_adamw(self.learning_rate)
+
+
+def mask_loss(logits: Tensor, masks: Tensor) -> Tensor:
+    """Over the pictures that have a mask. Tampered cells are few, so they weigh more."""
+    known = ~masks.isnan()
+    losses = functional.binary_cross_entropy_with_logits(
+        logits, masks.nan_to_num(), reduction="none", pos_weight=logits.new_tensor(4.0)
+    )
+    return (losses * known).sum() / known.sum().clamp(min=1)
