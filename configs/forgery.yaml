@@ -23,6 +23,6 @@ data:
   batch_size: 16
   validation_share: 0.15
 trainer:
-  max_epochs: 16
+  max_epochs: 20
   check_val_every_n_epoch: 2
   gradient_clip_val: 1.0

@@ -86,5 +86,5 @@ def test_the_shipped_detector_notices_a_copy():
     copied = original.clone()
     copied[:, 130:200, 120:190] = original[:, 20:90, 30:100]
     with torch.no_grad():
-        before, after = network(torch.stack([original, copied]).byte()).levels[0].softmax(1)[:, 1]
-    assert after > max(before, 0.5)
+        before, after = network(torch.stack([original, copied]).byte()).score
+    assert after > max(before, network.threshold)

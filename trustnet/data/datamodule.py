@@ -63,8 +63,9 @@ class WindowDataModule(LightningDataModule):
         self.max_posts, self.max_days, self.max_tokens = max_posts, max_days, max_tokens
         self.token_budget, self.batch_size = token_budget, batch_size
         self.validation_share, self.workers, self.seed = validation_share, workers, seed
-        # A network that reads images sets these two. They run in the loader's workers.
+        # A network that reads images sets these. They run in the loader's workers.
         self.framing = Framing()
+        self.augment_framing = Framing()
         self.augment: Callable[[Batch], Batch] | None = None
 
     def setup(self, stage: str) -> None:
@@ -142,14 +143,13 @@ class WindowDataModule(LightningDataModule):
         on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
         # On a CPU, workers would take cores from the network.
         workers = self.workers if self.workers is not None else min(8, os.cpu_count() or 1) * on_gpu
+        framing, augment = (self.augment_framing, self.augment) if training and self.augment else (self.framing, None)
         windows: Any = rows.tolist()
         return DataLoader(
             windows,
             batch_size=self.batch_size,
             shuffle=training,
-            collate_fn=partial(
-                _collate, self.tensors, self.token_budget, self.framing, self.augment if training else None
-            ),
+            collate_fn=partial(_collate, self.tensors, self.token_budget, framing, augment),
             num_workers=workers,
             persistent_workers=workers > 0,
             pin_memory=on_gpu,

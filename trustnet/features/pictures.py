@@ -16,7 +16,7 @@ from trustnet.features.base import Block
 from trustnet.features.cache import content_key
 from trustnet.features.runner import Runner
 
-_BATCH_SIZE = {"cpu": 8, "cuda": 256}
+_BATCH_SIZE = {"cpu": 4, "cuda": 256}
 _DECODING = 1  # part of the cache's key: raise it when decoding gives other pixels
 
 

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import torch
 from PIL.Image import Resampling
-from torch import Tensor
+from torch import Tensor, nn
 
 from trustnet.data.images import Framing
 from trustnet.data.pretrained import Pretrained
@@ -48,6 +48,9 @@ class TransformersDual(DualEncoder):
         self.model = source.load_model()
         if self.model.config.model_type not in ("siglip", "chinese_clip", "clip"):
             raise InputError(f"{source.name} is no SigLIP, Chinese-CLIP or CLIP model of a fixed resolution.")
+        for module in self.model.modules():
+            if isinstance(module, nn.MultiheadAttention):
+                module.register_forward_pre_hook(_sequence_first_in_memory)
         processor = source.load(AutoImageProcessor)
         side, keeps_shape = self.model.config.vision_config.image_size, processor.size.get("shortest_edge") is not None
         self.framing = Framing(side, keeps_shape, Resampling(processor.resample))
@@ -82,6 +85,11 @@ class OpenClipDual(DualEncoder):
 
     def pictures(self, pixels: Tensor) -> Tensor:
         return self.model.encode_image(self.standardise(pixels).to(self.dtype))
+
+
+def _sequence_first_in_memory(module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    """SigLIP's pooling transposes its inputs, and on those a frozen projection runs many times slower."""
+    return tuple(tensor.transpose(0, 1).contiguous().transpose(0, 1) for tensor in inputs)
 
 
 LIBRARIES: dict[str, type[DualEncoder]] = {"transformers": TransformersDual, "open_clip": OpenClipDual}

@@ -1,6 +1,5 @@
 """Training of the domain classifier."""
 
-
 import torch
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor

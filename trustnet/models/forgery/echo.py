@@ -1,13 +1,24 @@
 """The trace of a copy-move: a picture's fine grain, repeated at one offset."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-CANDIDATES = 4
-ECHO_FIGURES = 3
+_CANDIDATES = 4
 _NEAREST_OFFSET = 8
 _CELL = 8
+
+
+class EchoOdds(nn.Module):
+    """A clear echo is strong evidence of a forgery, and no echo is weak evidence against one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.weights = nn.Parameter(torch.full((3,), 2.0))
+        self.onset, self.floor = nn.Parameter(torch.tensor(2.0)), nn.Parameter(torch.tensor(-0.5))
+
+    def forward(self, figures: Tensor) -> Tensor:
+        return functional.softplus((figures * self.weights).sum(1) - self.onset) + self.floor
 
 
 def echoes(pixels: Tensor) -> tuple[Tensor, Tensor]:
@@ -24,7 +35,7 @@ def echoes(pixels: Tensor) -> tuple[Tensor, Tensor]:
         for sign in (1, -1):  # the copy and its original
             down, across = ((steps + sign * offset[..., None]) % side for offset in (rows, columns))
             moved = grain.flatten(1).gather(1, (down[..., None] * side + across[..., None, :]).flatten(1))
-            moved = moved.view(count, CANDIDATES, side, side)
+            moved = moved.view(count, _CANDIDATES, side, side)
             maps.append(_local_mean(grain * moved) / (energy * _local_mean(moved.square()) + 1e-4).sqrt())
         likeness = torch.maximum(*maps)
         best = likeness.flatten(2).topk(8).values.mean(2).amax(1)
@@ -59,6 +70,6 @@ def _peaks(grain: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     searched &= torch.maximum(reach[:, None], reach) > _NEAREST_OFFSET
     correlation = (correlation * searched).flatten(1)
     strength, where = (correlation / ((correlation.square().sum(1, keepdim=True) / searched.sum()).sqrt() + 1e-6)).topk(
-        CANDIDATES
+        _CANDIDATES
     )
     return strength.clamp(min=1), where // side, where % side

@@ -15,11 +15,15 @@ from trustnet.data.ragged import Padded
 from trustnet.data.tensors import Batch
 
 KINDS = ("splice", "copy-move", "inpainting")
-_KIND_WEIGHTS = (5, 3, 2)
+_KIND_WEIGHTS = (6, 3, 1)
+_CLEAN_CROP_SHARE = 0.35
 
 
-def augment(batch: Batch, authentic: int, first_made: int, share: float) -> Batch:
-    """Forge `share` of the pictures labelled `authentic`. Their labels count up from `first_made`, in `KINDS`."""
+def augment(batch: Batch, authentic: int, first_made: int, share: float, side: int) -> Batch:
+    """Forge `share` of the pictures labelled `authentic`. Their labels count up from `first_made`, in `KINDS`.
+
+    The pictures come in larger than `side`, so that crops of them stay sharp.
+    """
     slots, labels = batch["image_slots"].values[:, 0], batch["labels"].clone()
     originals, outlines = batch["images"][slots].float(), batch["masks"][slots]
     outlined = (outlines.sum((1, 2, 3)) > 0).tolist()
@@ -31,9 +35,11 @@ def augment(batch: Batch, authentic: int, first_made: int, share: float) -> Batc
             forged = forge(KINDS[kind], picture, originals[donor], outlines[donor] if outlined[donor] else None)
             if forged[1].any():
                 (picture, mask), labels[row] = forged, first_made + kind
-        picture, mask = reframe(picture, mask)
-        pictures.append(wear(picture))
-        masks.append(mask)
+        picture, kept = reframe(picture, mask)
+        if mask.sum() > 0 and not kept.any():
+            labels[row] = authentic
+        pictures.append(wear(picture, side))
+        masks.append(tv.resize(kept, [side, side]))
     own_slots = Padded(torch.arange(len(labels))[:, None], batch["image_slots"].mask)
     return Batch(labels=labels, images=torch.stack(pictures), masks=torch.stack(masks), image_slots=own_slots)
 
@@ -52,21 +58,29 @@ def forge(kind: str, picture: Tensor, donor: Tensor, outline: Tensor | None) -> 
 
 
 def reframe(picture: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """A random crop that keeps most of any tampering, a flip, and a change of colour."""
-    both = torch.cat([picture, mask])
-    top, left, height, width = v2.RandomResizedCrop.get_params(both, [0.7, 1.0], [0.7, 1.4])
-    if mask[:, top : top + height, left : left + width].nansum() >= 0.6 * mask.nansum():
-        both = tv.resized_crop(both, top, left, height, width, list(both.shape[1:]))
+    """A random crop, a flip and a change of colour. The crop keeps most of any tampering or, at times, none.
+
+    A scene that is seen both with and without its tampering cannot be learned by heart as a forgery.
+    """
+    both, area = torch.cat([picture, mask]), mask.sum()
+    # Where nobody knows what was changed, a small crop might lose it.
+    smallest, clean = 0.8 if area.isnan() else 0.3, random.random() < _CLEAN_CROP_SHARE
+    for _ in range(10):
+        top, left, height, width = v2.RandomResizedCrop.get_params(both, [smallest, 1.0], [0.7, 1.4])
+        crop = both[:, top : top + height, left : left + width]
+        if not area > 0 or (crop[3].sum() == 0 if clean else crop[3].sum() >= 0.6 * area):
+            both = crop
+            break
     both = both.flip(-1) if random.random() < 0.5 else both
     grey = both[:3].mean(0, keepdim=True)
     tinted = (grey + (both[:3] - grey) * random.uniform(0.7, 1.3)) * random.uniform(0.8, 1.15) + random.uniform(-12, 12)
     return tinted.clamp(0, 255), both[3:]
 
 
-def wear(picture: Tensor) -> Tensor:
-    """Resize and recompress as an upload does, and come back to the network's size, as bytes."""
-    size = list(picture.shape[1:])
-    stored = size if random.random() < 0.25 else [round(side * random.uniform(0.85, 1.8)) for side in size]
+def wear(picture: Tensor, side: int) -> Tensor:
+    """Resize and recompress as an upload does, and end at the network's size, as bytes."""
+    size = [side, side]
+    stored = size if random.random() < 0.25 else [round(side * random.uniform(0.9, 1.8)) for _ in size]
     upload = tv.resize(picture.round().byte(), stored, v2.InterpolationMode.BICUBIC)
     return tv.resize(tv.jpeg(upload.contiguous(), random.randint(60, 98)), size)
 

@@ -11,6 +11,7 @@ from torchmetrics import CatMetric
 from torchmetrics.classification import BinaryAUROC
 
 from trustnet.data.datamodule import WindowDataModule
+from trustnet.data.images import Framing
 from trustnet.data.tensors import Batch
 from trustnet.errors import InputError
 from trustnet.models.forgery.forging import KINDS, augment
@@ -42,7 +43,7 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         tree: dict[str, Any],
         side: int = 224,
         width: int = 64,
-        forged_share: float = 0.4,
+        forged_share: float = 0.5,
         false_alarms: float = 0.1,
         learning_rate: float = 2e-3,
     ) -> None:
@@ -63,8 +64,10 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
             torch.tensor([network.heads.targets(kind) for kind in (*kinds, *made)]), persistent=False
         )
         self.authentic = kinds.index(authentic)
-        data.framing = network.framing
-        data.augment = partial(augment, authentic=self.authentic, first_made=len(kinds), share=self.forged_share)
+        data.framing, data.augment_framing = network.framing, Framing(round(1.3 * self.side))
+        data.augment = partial(
+            augment, authentic=self.authentic, first_made=len(kinds), share=self.forged_share, side=self.side
+        )
         return network
 
     def on_fit_start(self) -> None:
@@ -80,7 +83,10 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
             self.log("val_auc", self.auc, prog_bar=True, batch_size=len(slots))
         masks = functional.adaptive_avg_pool2d(batch["masks"][slots], finding.mask.shape[-1])
         masks = torch.where(authentic[:, None, None, None], 0, masks)
-        return hierarchy_loss(finding.levels, self.targets[batch["labels"]]) + 2 * mask_loss(finding.mask, masks)
+        # The echo speaks of changes to a part, so it learns only from the pictures that have a mask or need none.
+        located = ~masks.isnan().flatten(1).any(1)
+        echo = functional.binary_cross_entropy_with_logits(finding.echo, (~authentic).float(), located.float())
+        return hierarchy_loss(finding.levels, self.targets[batch["labels"]]) + 2 * mask_loss(finding.mask, masks) + echo
 
     def on_validation_epoch_end(self) -> None:
         self.network.threshold.copy_(self.authentic_scores.compute().quantile(1 - self.false_alarms))

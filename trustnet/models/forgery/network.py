@@ -9,7 +9,7 @@ from torch.nn import functional
 from trustnet.data.images import Framing
 from trustnet.data.pretrained import Pretrained
 from trustnet.models.forgery.branches import ColourBranch, FrequencyBranch, conv_block
-from trustnet.models.forgery.echo import ECHO_FIGURES, echoes
+from trustnet.models.forgery.echo import EchoOdds, echoes
 from trustnet.models.forgery.hierarchy import GatedHeads, Tree
 from trustnet.models.network import Network
 
@@ -20,11 +20,17 @@ _PEAK_AREAS = (4, 16, 64)  # cells of the mask
 class Finding(NamedTuple):
     levels: list[Tensor]  # logits, from the coarsest level of the tree to the finest
     mask: Tensor  # [pictures, 1, side / 8, side / 8] logits of having been tampered with
+    echo: Tensor  # the logit of a forgery, going by the echo alone
 
     @property
     def score(self) -> Tensor:
-        """1 - P(authentic), on the level that every label trains."""
-        return 1 - self.levels[0].softmax(1)[:, 0]
+        """1 - P(authentic), from the level that every label trains and from the echo.
+
+        They learn apart, since heads that know their training pictures by heart would learn to ignore the echo.
+        For the same reason the heads' odds are too bold on new pictures, and count half.
+        """
+        coarsest = self.levels[0]
+        return ((coarsest[:, 1:].logsumexp(1) - coarsest[:, 0]) / 2 + self.echo).sigmoid()
 
 
 class ForgeryDetector(Network):
@@ -44,7 +50,8 @@ class ForgeryDetector(Network):
         self.fuse = nn.ModuleList(conv_block(2 * width, width) for _ in _STRIDES)
         self.localise = nn.Conv2d(width + 1, 1, 3, padding=1)
         self.dropout = nn.Dropout(0.5)
-        pooled = len(_STRIDES) * width + self.colour.widths[-1] + len(_PEAK_AREAS) + ECHO_FIGURES
+        pooled = len(_STRIDES) * width + self.colour.widths[-1] + len(_PEAK_AREAS)
+        self.echo = EchoOdds()
         self.heads = GatedHeads(tree, pooled)
         self.threshold = nn.Buffer(torch.tensor(0.5))
 
@@ -65,11 +72,11 @@ class ForgeryDetector(Network):
             for fuse, own in zip(self.fuse, maps, strict=True)
         ]
         mask = self.localise(torch.cat([maps[0], echo], 1)).float()
-        # The few figures that say how clear the mask and the echo are pass no dropout, so the heads lean on them.
+        # How clear the mask is passes no dropout, so that the heads lean on it.
         ranked = mask.flatten(1).sort(descending=True).values
         peaks = torch.stack([ranked[:, :area].mean(1) for area in _PEAK_AREAS], 1)
         overall = self.dropout(torch.cat([x.mean((2, 3)).float() for x in (*maps, colour[-1])], 1))
-        return Finding(self.heads(torch.cat([overall / 2, peaks, 3 * echo_figures], 1)), mask)
+        return Finding(self.heads(torch.cat([overall / 2, peaks], 1)), mask, self.echo(echo_figures))
 
     def pictures(self, pixels: Tensor) -> Tensor:
         return self(pixels).score[:, None]
