@@ -10,5 +10,6 @@ features:
   intervals:
   images:
   semantics:
+  coordination:
 head:
   fused:

@@ -70,7 +70,7 @@ def tiny_forgery(tmp_path_factory):
     folder = tmp_path_factory.mktemp("forgery")
     pictures, backbone = tiny_models.forgery_set(folder / "pictures"), tiny_models.timm_model(folder / "backbone")
     arguments = ["fit", "--config", CONFIGS / "forgery.yaml", "--out", folder, "--data.path", pictures]
-    arguments += ["--model.backbone", backbone, "--model.depths", [1, 2], "--model.side", 64, "--model.width", 8]
+    arguments += ["--model.backbone", backbone, "--model.depths", [1, 2], "--model.side", 64, "--model.width", 16]
     arguments += ["--model.learning_rate", 0.01, "--trainer.max_epochs", 12, "--mixed_precision", False]
     assert main([str(argument) for argument in arguments]) == 0
     return folder
@@ -121,6 +121,7 @@ def configs(tmp_path_factory, tiny_bert, tiny_domain, tiny_images):
     """Each shipped method as a file, with tiny models in place of the pretrained ones."""
     tiny = {
         "semantics": {"encoder": tiny_bert, "precision": "float32"},
+        "messages": {"encoder": tiny_bert, "precision": "float32"},
         "images": tiny_images,
         "topics": {"checkpoint": tiny_domain, "precision": "float32"},
     }

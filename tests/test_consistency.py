@@ -139,16 +139,29 @@ def test_the_loss_is_clips_where_each_pair_is_distinct():
 
 
 @pytest.mark.parametrize("name", ["siglip", "chinese_clip", "open_clip"])
-def test_fine_tuning_teaches_a_platforms_pairs(run, dual_encoders, data, frames, tmp_path, name):
-    options = [f"--model.{key}={value}" for key, value in dual_encoders[name].items()]
-    options += ["--model.layers", 2, "--model.learning_rate", 0.01, "--trainer.max_epochs", 25, "--patience", 25]
-    assert (
-        run("fit", "--config", CONFIGS / "consistency.yaml", "--data.path", data, "--out", tmp_path, *options)[0] == 0
+def test_fine_tuning_teaches_a_platforms_pairs(run, dual_encoders, data, tmp_path, name):
+    folder = shutil.copytree(data / "images", tmp_path / "data")
+    pairs = pl.DataFrame(
+        {"images": [f"{number}.jpg" for number in range(15)], "text": np.repeat(list("红黄绿蓝紫"), 3)}
     )
-    colours = ["红色", "黄色", "绿色", "蓝色", "紫色"]
-    grid = [(f"images/{3 * shown}.jpg", f"一个{said}的圆形") for shown in range(5) for said in colours]
+    pairs.with_columns(user_id=pl.lit("a")).write_csv(folder / "posts.csv")
+    (folder / "users.csv").write_text("user_id\na\n")
+    options = [f"--model.{key}={value}" for key, value in dual_encoders[name].items()]
+    options += [
+        "--model.layers",
+        2,
+        "--model.learning_rate",
+        0.005,
+        "--trainer.max_epochs",
+        60,
+        "--data.validation_share",
+        0.2,
+    ]
+    options += ["--trainer.check_val_every_n_epoch", 60, "--data.path", folder, "--out", tmp_path]
+    assert run("fit", "--config", CONFIGS / "consistency.yaml", *options)[0] == 0
+    grid = pairs.join(pairs.select("text").unique(), how="cross")
     before, after = (
-        roc_auc_score(np.eye(5).ravel(), scores(settings, data, *map(list, zip(*grid, strict=True))))
+        roc_auc_score(grid["text"] == grid["text_right"], scores(settings, folder, grid["images"], grid["text_right"]))
         for settings in (dual_encoders[name], {"checkpoint": str(tmp_path / "weights")})
     )
-    assert after > max(before, 0.7)
+    assert after > max(before, 0.75)

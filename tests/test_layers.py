@@ -6,7 +6,7 @@ import trustnet
 # Each may import only from those before it.
 LAYERS = [
     *["errors", "console", "shipped", "settings", "atomic"],
-    *["data", "models", "features", "heads", "method", "checkpoint", "detector", "evaluation"],
+    *["data", "models", "features", "heads", "method", "checkpoint", "detector", "ranking", "evaluation"],
     *["display", "fit", "commands", "cli", "__init__", "__main__"],
 ]
 

@@ -10,13 +10,28 @@ if TYPE_CHECKING:
     from trustnet.data.accounts import read_accounts
     from trustnet.data.synthetic import synthesize
     from trustnet.detector import Detector
-    from trustnet.evaluation.folds import evaluate
+    from trustnet.evaluation.comparison import evaluate
+    from trustnet.features.coordination.groups import find_groups
+    from trustnet.ranking import rank_accounts, score_posts
 
-__all__ = ["Detector", "InputError", "evaluate", "load", "read_accounts", "synthesize"]
+__all__ = [
+    "Detector",
+    "InputError",
+    "evaluate",
+    "find_groups",
+    "load",
+    "rank_accounts",
+    "read_accounts",
+    "score_posts",
+    "synthesize",
+]
 
 _HOMES = {
     "Detector": "detector",
-    "evaluate": "evaluation.folds",
+    "evaluate": "evaluation.comparison",
+    "find_groups": "features.coordination.groups",
+    "rank_accounts": "ranking",
+    "score_posts": "ranking",
     "read_accounts": "data.accounts",
     "synthesize": "data.synthetic",
 }

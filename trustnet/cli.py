@@ -19,6 +19,8 @@ COMMANDS: dict[str, Callable[..., str | None]] = {
         commands.cluster,
         commands.evaluate,
         commands.features,
+        commands.groups,
+        commands.rank,
         commands.synth,
     )
 }
@@ -54,6 +56,8 @@ def _run(arguments: list[str]) -> str | None:
             if "data" in parameters:
                 subparser.add_argument("data", type=Path, help="A folder with users and, optionally, posts.")
             subparser.add_function_arguments(command, skip={"data"})
+            switches = {f"--{option}" for option, parameter in parameters.items() if parameter.default is False}
+            arguments = [f"{argument}=true" if argument in switches else argument for argument in arguments]
         subcommands.add_subcommand(name, subparser, help=str(command.__doc__).splitlines()[0])
     subcommands.add_subcommand("fit", ArgumentParser(), help="Train one network with Lightning.")
     parsed = parser.parse_args(arguments)

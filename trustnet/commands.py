@@ -19,7 +19,7 @@ def train(
 
     Args:
         out: The model folder to write.
-        method: trustnet, mapm or embeddings.
+        method: trustnet, mapm, deeptrust, ucssvm or egsla.
         config: A YAML file whose top-level keys replace those of the method.
         genuine: The label of genuine accounts, where its spelling is not a usual one.
         device: auto, cpu, cuda or cuda:N.
@@ -107,7 +107,9 @@ def evaluate(
     out: Path | None = None,
     method: str = "trustnet",
     config: Path | None = None,
-    folds: int = 5,
+    folds: int | None = None,
+    baselines: bool = False,
+    curves: bool = False,
     ablations: bool = False,
     genuine: str | None = None,
     device: str = "auto",
@@ -116,9 +118,11 @@ def evaluate(
 
     Args:
         out: A .json file for the figures.
-        method: trustnet, mapm or embeddings.
+        method: One method, or several to compare, joined by commas.
         config: A YAML file whose top-level keys replace those of the method.
-        folds: How many stratified folds to make, if users has no fold column.
+        folds: How many stratified folds to make. By default the fold column, or else five.
+        baselines: Add the papers' baselines: tree, naive Bayes, logistic regression, forest, kNN and SVM.
+        curves: Also grade with fewer labels, and with fewer accounts.
         ablations: Also run the method without each of its deep modules.
         genuine: The label of genuine accounts, where its spelling is not a usual one.
         device: auto, cpu, cuda or cuda:N.
@@ -126,11 +130,21 @@ def evaluate(
     from trustnet.atomic import new_file
     from trustnet.data.writing import check_output
     from trustnet.display import show_evaluation
-    from trustnet.evaluation.folds import evaluate as cross_validate
+    from trustnet.evaluation.comparison import evaluate as cross_validate
 
     if out is not None:
         check_output(out, data, [".json"])
-    result = cross_validate(data, method, config, folds, genuine, device, ablations)
+    result = cross_validate(
+        data,
+        method,
+        config,
+        folds=folds,
+        baselines=baselines,
+        curves=curves,
+        ablations=ablations,
+        genuine=genuine,
+        device=device,
+    )
     show_evaluation(result)
     if out is None:
         return None
@@ -159,7 +173,55 @@ def features(
     return f"Wrote {table.width - 1} features to {out}."
 
 
-def synth(*, out: Path, users: int = 1000, posts: int = 30, pictures: int = 60, seed: int = 0) -> str:
+def groups(data: Path, *, out: Path, max_posts: int = 200) -> str:
+    """Find accounts that act together, with the evidence. It needs no labels.
+
+    Args:
+        out: The table to write: .csv, .tsv, .parquet or .jsonl.
+        max_posts: How many of each account's latest posts are read.
+    """
+    from trustnet.data.writing import check_output, write_table
+    from trustnet.display import show_table
+    from trustnet.features.coordination.groups import find_groups
+
+    check_output(out, data)
+    members = find_groups(data, max_posts)
+    write_table(members, out)
+    found = members.drop("user_id").unique(maintain_order=True)
+    if found.height:
+        show_table("The largest groups", ["group", "accounts", "evidence"], found.head(10).rows())
+    return f"Wrote {found.height:,} groups of {members.height:,} accounts in all to {out}."
+
+
+def rank(
+    data: Path, *, model: Path, out: Path, topic: str | None = None, posts: Path | None = None, device: str = "auto"
+) -> str:
+    """Rank accounts by DeepTrust's reputation, and score their posts.
+
+    Args:
+        model: A folder that `train --method deeptrust` wrote.
+        out: The table of accounts to write: .csv, .tsv, .parquet or .jsonl.
+        topic: A keyword or hashtag. Only the accounts that posted on it are ranked.
+        posts: A further table to write, with a trust score for each post.
+        device: auto, cpu, cuda or cuda:N.
+    """
+    from trustnet.data.accounts import read_accounts
+    from trustnet.data.writing import check_output, write_table
+    from trustnet.detector import Detector
+    from trustnet.ranking import rank_accounts, score_posts
+
+    if posts is not None and posts.resolve() == out.resolve():
+        raise InputError("--out and --posts name one file. Choose two.")
+    makers = {out: rank_accounts} | ({posts: score_posts} if posts else {})
+    for path in makers:
+        check_output(path, data)
+    detector, accounts = Detector.load(model, device), read_accounts(data, labels=False)
+    for path, table in {path: make(detector, accounts, topic) for path, make in makers.items()}.items():
+        write_table(table, path)
+    return f"Wrote {' and '.join(map(str, makers))}."
+
+
+def synth(*, out: Path, users: int = 1000, posts: int = 30, pictures: int = 60, rings: int = 0, seed: int = 0) -> str:
     """Make a synthetic data set of normal, repost and lottery accounts.
 
     Args:
@@ -167,9 +229,10 @@ def synth(*, out: Path, users: int = 1000, posts: int = 30, pictures: int = 60, 
         users: How many accounts.
         posts: The mean number of posts an account.
         pictures: How many distinct pictures the posts share.
+        rings: How many coordinated groups to plant among the fakes.
         seed: The same seed gives the same data.
     """
     from trustnet.data.synthetic import synthesize
 
-    synthesize(out, users, posts, pictures, seed)
+    synthesize(out, users, posts, pictures, rings, seed)
     return f"Wrote {users:,} synthetic accounts to {out}."

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,15 +15,17 @@ from trustnet.checkpoint import Model, Training, load_model, save_model
 from trustnet.console import log
 from trustnet.data.accounts import Accounts, Data, read_accounts
 from trustnet.data.labels import FAKE, GENUINE, require_both_classes
-from trustnet.data.windows import cut_windows
+from trustnet.data.windows import Windows, cut_windows
 from trustnet.errors import InputError
-from trustnet.features.base import FeatureTable
-from trustnet.heads.base import Prediction
+from trustnet.features.base import FeatureGroup, FeatureTable
+from trustnet.heads.base import Head, Prediction
 from trustnet.method import Config, Method, Verdicts, validated
 
 if TYPE_CHECKING:
     from trustnet.heads.portraits import Portrait
     from trustnet.heads.spectral import SpectralHead
+
+SomeHead = TypeVar("SomeHead", bound=Head)
 
 UNCERTAIN = "uncertain"
 _ALWAYS_WRITTEN = ("interval_error", "consistency", "forgery")
@@ -53,6 +55,10 @@ class Detector:
         return self._model.method
 
     @property
+    def groups(self) -> dict[str, FeatureGroup]:
+        return self._model.groups
+
+    @property
     def portraits(self) -> "list[Portrait]":
         """Each cluster's name, size and traits."""
         self._require_fitted()
@@ -70,12 +76,12 @@ class Detector:
 
     def score(self, data: Data) -> pl.DataFrame:
         """`user_id`, `fake_probability`, `verdict`, `kind` and `reasons`."""
-        accounts, table = self._read_new(data)
+        windows, table = self.read_new(data)
         prediction, reasons = self._model.head.predict(table), self._model.head.explain(table)
         verdict = pl.Series(verdicts(prediction, self.method.verdicts))
         thin = pl.Series(prediction.evidence < self.method.verdicts.min_evidence)
         caveat = pl.when(thin).then(pl.lit("too little is known about this account"))
-        return accounts.users.select(
+        return windows.users.select(
             "user_id",
             fake_probability=prediction.fake_probability,
             verdict=verdict,
@@ -94,13 +100,13 @@ class Detector:
         table, labels, training = self._training_rows(accounts)
         assigned = head.fit_assign(table, labels)
         self._model = replace(self._model, head=head, training=training)
-        return self._cluster_rows(accounts, assigned[canonical_order(accounts).argsort()])
+        return self._cluster_rows(accounts.users, assigned[canonical_order(accounts).argsort()])
 
     def assign(self, data: Data) -> pl.DataFrame:
         """Place accounts in the clusters that are already fitted."""
         head = self._spectral_head()
-        accounts, table = self._read_new(data)
-        return self._cluster_rows(accounts, head.assign(table))
+        windows, table = self.read_new(data)
+        return self._cluster_rows(windows.users, head.assign(table))
 
     def features(self, data: Data) -> pl.DataFrame:
         """`user_id` and the method's named numbers, null where missing. It needs no fitting."""
@@ -111,20 +117,38 @@ class Detector:
         return accounts.users.select("user_id", *columns)
 
     def feature_table(self, accounts: Accounts) -> FeatureTable:
-        return self._compute(accounts, self._model.groups)[0]
+        return self._compute(self._windows(accounts), self._model.groups)[0]
+
+    def read_new(self, data: Data) -> tuple[Windows, FeatureTable]:
+        """The windows of accounts to be judged, and those of their features that training used."""
+        training = self._require_fitted()
+        accounts = read_accounts(data, labels=False)
+        if lacking := [column for column in training.columns if column not in _columns(accounts)]:
+            if lacking == training.columns:
+                raise InputError(f"The data has none of the columns that the model needs: {', '.join(lacking)}.")
+            log.warning("The model was trained with columns that this data lacks: %s.", ", ".join(lacking))
+        windows = self._windows(accounts)
+        return windows, self._compute(windows, training.groups)[0]
+
+    def head_of(self, kind: type[SomeHead], methods: str) -> SomeHead:
+        if not isinstance(self._model.head, kind):
+            raise InputError(f"The method {self.method.name} cannot do this. Use {methods}.")
+        return self._model.head
 
     def save(self, path: str | PathLike[str]) -> None:
         save_model(self._model, self._require_fitted(), Path(path))
 
-    def _compute(self, accounts: Accounts, groups: Iterable[str]) -> tuple[FeatureTable, list[str]]:
+    def _windows(self, accounts: Accounts) -> Windows:
+        return cut_windows(accounts, self.method.window.max_posts, self.method.window.max_days)
+
+    def _compute(self, windows: Windows, groups: Iterable[str]) -> tuple[FeatureTable, list[str]]:
         """The features of those groups, and the groups that gave any."""
-        windows = cut_windows(accounts, self.method.window.max_posts, self.method.window.max_days)
         tables = {name: self._model.groups[name].compute(windows, self.device) for name in groups}
-        fruitful = [name for name, table in tables.items() if table.blocks or table.known_numbers()]
+        fruitful = [name for name, table in tables.items() if table.blocks or table.ties or table.known_numbers()]
         return reduce(or_, tables.values(), FeatureTable(len(windows))), fruitful
 
     def _training_rows(self, accounts: Accounts) -> tuple[FeatureTable, pl.Series, Training]:
-        table, groups = self._compute(accounts, self._model.groups)
+        table, groups = self._compute(self._windows(accounts), self._model.groups)
         counts = accounts.users.height, accounts.posts.height, accounts.label_counts()
         order = canonical_order(accounts)
         return table.take(order), accounts.users["label"].gather(order), Training(*counts, _columns(accounts), groups)
@@ -134,25 +158,14 @@ class Detector:
             raise InputError("This detector is not trained. Call fit, or load a saved one.")
         return self._model.training
 
-    def _read_new(self, data: Data) -> tuple[Accounts, FeatureTable]:
-        training = self._require_fitted()
-        accounts = read_accounts(data, labels=False)
-        if lacking := [column for column in training.columns if column not in _columns(accounts)]:
-            if lacking == training.columns:
-                raise InputError(f"The data has none of the columns that the model needs: {', '.join(lacking)}.")
-            log.warning("The model was trained with columns that this data lacks: %s.", ", ".join(lacking))
-        return accounts, self._compute(accounts, training.groups)[0]
-
     def _spectral_head(self) -> "SpectralHead":
         from trustnet.heads.spectral import SpectralHead
 
-        if not isinstance(self._model.head, SpectralHead):
-            raise InputError(f"The method {self.method.name} makes no clusters. Use mapm or embeddings.")
-        return self._model.head
+        return self.head_of(SpectralHead, "mapm or embeddings")
 
-    def _cluster_rows(self, accounts: Accounts, clusters: np.ndarray) -> pl.DataFrame:
+    def _cluster_rows(self, users: pl.DataFrame, clusters: np.ndarray) -> pl.DataFrame:
         names = pl.Series([portrait.name for portrait in self.portraits])
-        return accounts.users.select("user_id", cluster=clusters, cluster_name=names.gather(clusters))
+        return users.select("user_id", cluster=clusters, cluster_name=names.gather(clusters))
 
 
 def verdicts(prediction: Prediction, limits: Verdicts) -> np.ndarray:

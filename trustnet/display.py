@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from trustnet.heads.portraits import Portrait
 
 _HEADLINES = {
-    "auc": "AUC",
     "average_precision": "average precision",
     "accuracy": "accuracy",
     "macro_f1": "macro-F1",
+    "specificity": "specificity",
     "mcc": "MCC",
     "calibration_error": "calibration error",
 }
@@ -33,34 +33,52 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object
         table.add_row(*(f"{cell:.3f}" if isinstance(cell, float) else _printable(cell) for cell in row))
     # Labels and ids are users' text, never markup.
     console = Console(markup=False, emoji=False, highlight=False)
-    console.width = console.width if console.is_terminal else 120
+    console.width = console.width if console.is_terminal else 132
     console.print(table)
 
 
 def show_evaluation(result: dict[str, Any]) -> None:
-    methods = {result["method"]: result, **result["baselines"]}
+    methods, everything = result["methods"], result["methods"] | result["baselines"]
     show_table(
         f"{result['accounts']:,} accounts, {result['folds']} folds",
-        ["method", *_HEADLINES.values()],
-        ([name, *(figures[key] for key in _HEADLINES)] for name, figures in methods.items()),
+        ["method", "AUC", "95% interval", *_HEADLINES.values()],
+        (
+            [
+                name,
+                figures["auc"],
+                "{:.3f}-{:.3f}".format(*figures["intervals"]["auc"]),
+                *(figures[key] for key in _HEADLINES),
+            ]
+            for name, figures in everything.items()
+        ),
     )
-    _show_classes("Classes and confusion matrix, at probability 0.5", methods)
-    if "kinds" in result:
-        _show_classes("Kinds and confusion matrix", {result["method"]: result["kinds"]})
+    if result["skipped"]:
+        show_table("Not run", ["method", "why"], result["skipped"].items())
+    _show_classes("Classes and confusion matrix, at probability 0.5", everything)
     show_table(
         "Verdicts",
-        ["true class", *(f"said {verdict}" for verdict in result["verdicts"]["fake"])],
-        ([name, *counts.values()] for name, counts in result["verdicts"].items()),
+        ["method", "true class", *(f"said {verdict}" for verdict in result["verdicts"]["fake"])],
+        ([name, truth, *said.values()] for name in methods for truth, said in methods[name]["verdicts"].items()),
     )
-    if "ablations" in result:
-        show_table(
-            "Ablations",
-            ["", *_ABLATION_FIGURES.values()],
-            (
-                [name, *((figures or {}).get(key, "-") for key in _ABLATION_FIGURES)]
-                for name, figures in result["ablations"].items()
-            ),
-        )
+    for name, figures in methods.items():
+        if "kinds" in figures:
+            _show_classes("Kinds and confusion matrix", {name: figures["kinds"]})
+        if "ablations" in figures:
+            show_table(f"Ablations of {name}", *ablation_table(figures["ablations"]))
+    for curve in ("label_share", "training_accounts") if "curves" in result else ():
+        show_table(f"Accuracy by {curve.replace('_', ' ')}", *curve_table(result["curves"], curve))
+
+
+def ablation_table(ablations: dict[str, Any]) -> tuple[list[str], list[list[object]]]:
+    rows = [
+        [name, *((figures or {}).get(key, "-") for key in _ABLATION_FIGURES)] for name, figures in ablations.items()
+    ]
+    return ["", *_ABLATION_FIGURES.values()], rows
+
+
+def curve_table(curves: dict[str, Any], curve: str) -> tuple[list[str], list[list[object]]]:
+    rows = [[name, *(figures["accuracy"] for figures in own[curve].values())] for name, own in curves.items()]
+    return ["method", *next(iter(curves.values()))[curve]], rows
 
 
 def show_portraits(portraits: "Sequence[Portrait]") -> None:

@@ -1,8 +1,6 @@
 """`trustnet fit`: train any one network with LightningCLI, and export its best weights."""
 
-import logging
 import sys
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +9,12 @@ from pytorch_lightning import Trainer
 from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
 from pytorch_lightning.loggers import CSVLogger
-from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from trustnet.atomic import new_folder, require_replaceable
 from trustnet.data.datamodule import WindowDataModule
 from trustnet.errors import InputError
 from trustnet.models.hardware import pick_device, pick_dtype
-from trustnet.models.training import NetworkModule
+from trustnet.models.training import NetworkModule, quiet_lightning
 from trustnet.models.weights import SETTINGS_FILE
 
 _MIXED_PRECISION = {torch.float32: "32-true", torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed"}
@@ -50,13 +47,7 @@ class NetworkCLI(LightningCLI):
 
 
 def fit(arguments: list[str]) -> str | None:
-    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
-    with warnings.catch_warnings():
-        # Advice on choices that are made on purpose: no workers on a CPU, a frozen encoder without dropout.
-        warnings.simplefilter("ignore", PossibleUserWarning)
-        warnings.filterwarnings("ignore", "LightningCLI's args parameter|Checkpoint directory")
-        warnings.filterwarnings("ignore", category=DeprecationWarning, module="pytorch_lightning")
-        warnings.filterwarnings("ignore", category=FutureWarning, module="pytorch_lightning")
+    with quiet_lightning():
         return _train(
             NetworkCLI(
                 NetworkModule,

@@ -71,9 +71,13 @@ class WindowDataModule(LightningDataModule):
     def setup(self, stage: str) -> None:
         if hasattr(self, "tensors"):
             return
-        self.tensors = WindowTensors.load(self.path) if self.path.suffix == ".safetensors" else self._from_tables()
+        self.use(WindowTensors.load(self.path) if self.path.suffix == ".safetensors" else self._from_tables())
         if self.save_prepared is not None:
             self.tensors.save(self.save_prepared)
+
+    def use(self, tensors: WindowTensors) -> None:
+        """Take tensors that are in memory, in place of those at `path`."""
+        self.tensors = tensors
         self.train_rows, self.validation_rows = self._split(self._usable_rows())
 
     def train_dataloader(self) -> DataLoader[Any]:

@@ -1,11 +1,14 @@
 """Picture files to tensors. A picture that cannot be had is None, whatever the reason."""
 
 import io
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+import xxhash
 from PIL import Image, ImageOps
 from torch import Tensor
 
@@ -42,6 +45,17 @@ def read_picture(folder: Path | None, name: str) -> bytes | None:
     except (OSError, ValueError, RuntimeError):  # a name too long, a null byte, a loop of links
         pass
     return None
+
+
+def picture_keys(folder: Path | None, names: Sequence[str]) -> list[bytes]:
+    """A digest of each file's content, and an empty one where there is no file."""
+
+    def key(name: str) -> bytes:
+        content = read_picture(folder, name)
+        return b"" if content is None else xxhash.xxh3_128_digest(content)
+
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(key, names))
 
 
 def decode_picture(content: bytes | None) -> Image.Image | None:

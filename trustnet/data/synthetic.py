@@ -9,6 +9,7 @@ import polars as pl
 from trustnet.atomic import new_folder
 from trustnet.data import synthetic_content as content
 from trustnet.data.cells import TIME
+from trustnet.data.synthetic_rings import SIZES, plant_rings
 from trustnet.errors import InputError
 
 MARKER = "SYNTHETIC.txt"
@@ -19,19 +20,31 @@ _START = 1_700_006_400  # a midnight, UTC
 _HOUR, _DAY = 3600, 86400
 
 
-def synthesize(out: str | PathLike[str], users: int, posts: int = 30, pictures: int = 60, seed: int = 0) -> None:
-    """Write `users` accounts with about `posts` posts each, which share `pictures` distinct pictures."""
-    if users < 1 or min(posts, pictures, seed) < 0:
-        raise InputError("users must be at least 1, and posts, pictures and seed at least 0.")
+def synthesize(
+    out: str | PathLike[str], users: int, posts: int = 30, pictures: int = 60, rings: int = 0, seed: int = 0
+) -> None:
+    """Write `users` accounts with about `posts` posts each, which share `pictures` distinct pictures.
+
+    `rings` groups of the fakes also post reworded copies of their own messages; rings.csv names their members.
+    """
+    if users < 1 or min(posts, pictures, rings, seed) < 0:
+        raise InputError("users must be at least 1, and posts, pictures, rings and seed at least 0.")
     rng = np.random.default_rng(seed)
     kind = rng.permutation(np.searchsorted(np.cumsum(_KIND_SHARES), (np.arange(users) + 0.5) / users))
     # Every account has some of each habit, so the kinds overlap.
     reposting, gambling = (np.where(kind == own, rng.beta(6, 2, users), rng.beta(1, 8, users)) for own in (1, 2))
     ids = "synthetic-" + pl.int_range(users, eager=True).cast(pl.String).str.zfill(len(str(users))) + f"-{seed}"
+    if rings * SIZES[1] > (kind > 0).sum():
+        raise InputError(f"{users} accounts have room for {(kind > 0).sum() // SIZES[1]} rings.")
     with new_folder(Path(out), MARKER) as draft:
         _profiles(ids, kind, reposting, gambling, rng).write_csv(draft / "users.csv")
         names = content.draw_pictures(draft, pictures, rng)
-        _posts(ids, reposting, gambling, posts, names, rng).write_parquet(draft / "posts.parquet")
+        written = _posts(ids, reposting, gambling, posts, names, rng)
+        members, copies = plant_rings(ids.filter(kind > 0), rings, rng)
+        seconds = _START + rng.integers(60 * _DAY, size=copies.height)
+        copies = copies.with_columns(created_at=pl.Series(seconds * 1_000_000).cast(TIME), is_repost=False)
+        pl.concat([written, copies], how="diagonal").write_parquet(draft / "posts.parquet")
+        members.write_csv(draft / "rings.csv")
         (draft / MARKER).write_text(f"Made by `trustnet synth` with seed {seed}. No account here is real.\n")
 
 

@@ -31,7 +31,7 @@ _CAPTIONS = [f"一个{colour}的{shape}" for colour in _HUES for shape in _SHAPE
 _PICTURE_SIDE = 224
 
 
-def _pick(options: list[str], count: int, rng: np.random.Generator) -> pl.Series:
+def pick(options: list[str], count: int, rng: np.random.Generator) -> pl.Series:
     return pl.Series(options).gather(rng.integers(len(options), size=count))
 
 
@@ -40,12 +40,12 @@ def remarks(topics: np.ndarray, rng: np.random.Generator) -> pl.Series:
     subjects = pl.Series(np.ravel(_SUBJECTS)).gather(
         topics % len(_SUBJECTS) * choices + rng.integers(choices, size=count)
     )
-    return _pick(_OPENINGS, count, rng) + subjects + _pick(_REMARKS, count, rng) + _pick(_ENDINGS, count, rng)
+    return pick(_OPENINGS, count, rng) + subjects + pick(_REMARKS, count, rng) + pick(_ENDINGS, count, rng)
 
 
 def lottery_entries(count: int, rng: np.random.Generator) -> pl.Series:
     shops = pl.Series(rng.integers(12, size=count)).cast(pl.String)
-    return "#抽奖#" + _pick(_WISHES, count, rng) + "，想要" + _pick(_PRIZES, count, rng) + "！@合成商家" + shops
+    return "#抽奖#" + pick(_WISHES, count, rng) + "，想要" + pick(_PRIZES, count, rng) + "！@合成商家" + shops
 
 
 def captions(pictures: np.ndarray) -> pl.Series:

@@ -21,6 +21,7 @@ class Windows:
     users: pl.DataFrame
     posts: pl.DataFrame
     folder: Path | None = None
+    follows: pl.DataFrame | None = None
 
     def __len__(self) -> int:
         return self.users.height
@@ -62,4 +63,4 @@ def cut_windows(accounts: Accounts, max_posts: int, max_days: float | None = Non
         posts = posts.with_columns(image_count=pl.col("images").list.len().cast(pl.Float64))
     if "repost_of" in given and "is_repost" not in given:
         posts = posts.with_columns(is_repost=pl.col("repost_of").is_not_null())
-    return Windows(accounts.users, posts.collect(), accounts.folder)
+    return Windows(accounts.users, posts.collect(), accounts.folder, accounts.follows)

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.settings import Settings
 
+MIN_ACCOUNTS_TO_COMPARE = 200  # signals between accounts are missing in a smaller input
+
 
 @dataclass(frozen=True)
 class Block:
@@ -34,27 +36,29 @@ class FeatureTable:
     numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     blocks: dict[str, Block] = field(default_factory=dict)
     sentences: dict[str, str] = field(default_factory=dict)
+    ties: dict[str, pl.Series] = field(default_factory=dict)  # lists of keys; accounts that share one are tied
 
     def __or__(self, other: "FeatureTable") -> "FeatureTable":
-        return FeatureTable(
-            self.accounts, self.numbers | other.numbers, self.blocks | other.blocks, self.sentences | other.sentences
-        )
+        parts = (self.numbers | other.numbers, self.blocks | other.blocks, self.sentences | other.sentences)
+        return FeatureTable(self.accounts, *parts, self.ties | other.ties)
 
     def __len__(self) -> int:
         return self.accounts
 
     def take(self, rows: NDArray[Any]) -> "FeatureTable":
+        rows = np.arange(self.accounts)[rows]
         return FeatureTable(
-            len(np.arange(self.accounts)[rows]),
+            len(rows),
             {name: values[rows] for name, values in self.numbers.items()},
             {name: Block(block.values[rows], block.present[rows]) for name, block in self.blocks.items()},
             self.sentences,
+            {name: keys.gather(rows) for name, keys in self.ties.items()},
         )
 
     def without(self, names: Collection[str]) -> "FeatureTable":
         numbers = {name: values for name, values in self.numbers.items() if name not in names}
         blocks = {name: block for name, block in self.blocks.items() if name not in names}
-        return FeatureTable(self.accounts, numbers, blocks, self.sentences)
+        return FeatureTable(self.accounts, numbers, blocks, self.sentences, self.ties)
 
     def matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
         """A name that this table lacks gives a column of NaN."""
@@ -69,7 +73,7 @@ class FeatureTable:
 
 
 class FeatureGroup(Settings, ABC):
-    """Computes an account's features from that account alone, and fits nothing. So folds can share the result."""
+    """Reads no labels and fits nothing, so folds can share the result."""
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:

@@ -24,8 +24,8 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TRUSTNET_CACHE") or default)
 
 
-def content_key(content: str | bytes) -> bytes:
-    return xxhash.xxh3_128_digest(content.encode() if isinstance(content, str) else content)
+def content_key(content: str) -> bytes:
+    return xxhash.xxh3_128_digest(content.encode())
 
 
 class Cache:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,8 @@ import torch
 from torch import Tensor
 
 from trustnet.console import progress
-from trustnet.data.images import Framing, decode_picture, read_picture
+from trustnet.data.images import Framing, decode_picture, picture_keys, read_picture
 from trustnet.features.base import Block
-from trustnet.features.cache import content_key
 from trustnet.features.runner import Runner
 
 _BATCH_SIZE = {"cpu": 4, "cuda": 256}
@@ -31,7 +29,7 @@ class PictureEncoder:
     def encode(self, folder: Path | None, names: Sequence[str]) -> list[Block]:
         """For each network, a row for each name. It is not present where the picture cannot be had."""
         with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-            keys = list(threads.map(partial(_key, folder), names))
+            keys = picture_keys(folder, names)
             name_of = {key: name for key, name in zip(keys, names, strict=True) if key}
             stored = [cache.read(list(name_of)).keys() for cache in self.caches]
             if missing := [key for key in name_of if not all(key in known for known in stored)]:
@@ -71,11 +69,6 @@ class PictureEncoder:
             ready = waiting
             waiting = {key: threads.submit(_frame, folder, names[key], framings) for key in keys[start : start + size]}
             yield {key: pixels for key, future in ready.items() if (pixels := future.result())}
-
-
-def _key(folder: Path | None, name: str) -> bytes:
-    content = read_picture(folder, name)
-    return b"" if content is None else content_key(content)
 
 
 def _frame(folder: Path | None, name: str, framings: dict[int, Framing]) -> dict[int, Tensor]:

@@ -9,4 +9,9 @@ FEATURE_GROUPS = {
     "semantics": "trustnet.features.semantics:SemanticFeatures",
     "images": "trustnet.features.images:ImageFeatures",
     "topics": "trustnet.features.topics:TopicFeatures",
+    "coordination": "trustnet.features.coordination.groups:CoordinationFeatures",
+    "attention": "trustnet.features.attention:AttentionFeatures",
+    "messages": "trustnet.features.messages:MessageFeatures",
+    "credibility": "trustnet.features.credibility:CredibilityFeatures",
+    "likeness": "trustnet.features.likeness:LikenessFeatures",
 }

@@ -28,15 +28,18 @@ class SemanticFeatures(FeatureGroup):
     def source(self) -> Pretrained:
         return Pretrained.pin(self.encoder)
 
+    def text_encoder(self, device: str) -> TextEncoder:
+        if device not in self._encoders:
+            self._encoders[device] = TextEncoder.mean_pooled(self.source, self.max_tokens, device, self.precision)
+        return self._encoders[device]
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "text" not in windows.posts.columns:
             return FeatureTable(len(windows))
         posts = windows.posts.select(ACCOUNT, wording(pl.col("text"))).drop_nulls()
         if posts.is_empty():
             return FeatureTable(len(windows))
-        if device not in self._encoders:
-            self._encoders[device] = TextEncoder.mean_pooled(self.source, self.max_tokens, device, self.precision)
-        embedding = self._encoders[device].mean_by_account(posts, len(windows))
+        embedding = self.text_encoder(device).mean_by_account(posts, len(windows))
         return FeatureTable(
             len(windows), blocks={"text_embedding": embedding}, sentences={"text_embedding": "subjects of its posts"}
         )

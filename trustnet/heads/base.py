@@ -8,8 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from trustnet.data.labels import GENUINE, require_both_classes
 from trustnet.features.base import FeatureTable
 from trustnet.settings import Settings
+
+MIN_PER_CLASS = 2
 
 
 @dataclass(frozen=True)
@@ -36,3 +39,9 @@ class Head(Settings, ABC):
 
     @abstractmethod
     def load(self, folder: Path) -> None: ...
+
+
+def labelled_rows(table: FeatureTable, labels: pl.Series) -> tuple[FeatureTable, pl.Series, np.ndarray]:
+    """The accounts that have a label, their labels, and which of them are fake."""
+    require_both_classes(labels, MIN_PER_CLASS)
+    return table.take(labels.is_not_null().to_numpy()), labels.drop_nulls(), (labels.drop_nulls() != GENUINE).to_numpy()

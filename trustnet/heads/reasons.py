@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from trustnet.features.base import FeatureTable
+
 MAX_REASONS = 3
 _NEGLIGIBLE = 0.05  # of a logit
 
@@ -10,6 +12,10 @@ _NEGLIGIBLE = 0.05  # of a logit
 def written(number: pl.Expr) -> pl.Expr:
     rounded = pl.when(number.abs() >= 100).then(number.round()).otherwise(number.round_sig_figs(2))
     return rounded.cast(pl.String).str.strip_suffix(".0")
+
+
+def genuine_medians(table: FeatureTable, is_fake: np.ndarray, names: list[str]) -> np.ndarray:
+    return np.ma.median(np.ma.masked_invalid(table.matrix(names)[~is_fake]), 0).filled(np.nan) if names else np.zeros(0)
 
 
 def strongest_reasons(

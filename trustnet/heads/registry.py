@@ -3,4 +3,7 @@
 HEADS = {
     "fused": "trustnet.heads.fused:FusedHead",
     "spectral": "trustnet.heads.spectral:SpectralHead",
+    "deeptrust": "trustnet.heads.deeptrust:DeepTrustHead",
+    "svm": "trustnet.heads.svm:SvmHead",
+    "propagation": "trustnet.heads.propagation:PropagationHead",
 }

@@ -1,11 +1,16 @@
 """What the Lightning modules have in common."""
 
+import logging
+import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar, cast
 
 import torch
 from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from pytorch_lightning.utilities.warnings import PossibleUserWarning
 from torch import Tensor
 
 from trustnet.data.datamodule import WindowDataModule
@@ -14,6 +19,25 @@ from trustnet.models.network import Network
 from trustnet.models.weights import Weights
 
 Net = TypeVar("Net", bound=Network)
+
+
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    """Silence advice on choices that are made on purpose, such as no workers on a CPU or a frozen encoder."""
+    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels = [logger.level for logger in loggers]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PossibleUserWarning)
+        warnings.filterwarnings("ignore", "LightningCLI's args parameter|Checkpoint directory|GPU available but not")
+        for category in (DeprecationWarning, FutureWarning):
+            warnings.filterwarnings("ignore", category=category, module="pytorch_lightning")
+        try:
+            for logger in loggers:
+                logger.setLevel(logging.WARNING)
+            yield
+        finally:
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)
 
 
 class NetworkModule(LightningModule, ABC, Generic[Net]):

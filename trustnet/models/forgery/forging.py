@@ -3,9 +3,11 @@
 Pictures are `[3, side, side]` floats from 0 to 255, and masks `[1, side, side]` floats from 0 to 1.
 """
 
+import io
 import random
 
 import torch
+from PIL import Image
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, interpolate
 from torchvision.transforms import v2
@@ -82,7 +84,9 @@ def wear(picture: Tensor, side: int) -> Tensor:
     size = [side, side]
     stored = size if random.random() < 0.25 else [round(side * random.uniform(0.9, 1.8)) for _ in size]
     upload = tv.resize(picture.round().byte(), stored, v2.InterpolationMode.BICUBIC)
-    return tv.resize(tv.jpeg(upload.contiguous(), random.randint(60, 98)), size)
+    file = io.BytesIO()
+    tv.to_pil_image(upload).save(file, "JPEG", quality=random.randint(60, 98))
+    return tv.resize(tv.pil_to_tensor(Image.open(file)), size)
 
 
 def _blob(side: int) -> Tensor:

@@ -1,0 +1,11 @@
+# DeepTrust (Alrubaian, Al-Qurishi, Omar and Mostafa, 2021): three levels of features, reputation, and an MLP.
+name: deeptrust
+features:
+  messages:
+  profile:
+  content:
+  attention:
+head:
+  deeptrust:
+    features_kept: 32
+    known_from: 0.1

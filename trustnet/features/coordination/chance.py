@@ -1,0 +1,62 @@
+"""The pairs of accounts that share more acts than chance allows."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.special import pdtrc
+
+from trustnet.data.windows import ACCOUNT
+
+VIRAL = 1000  # accounts. An act that more of them share says nothing, and would cost quadratic time
+MIN_SHARED = 3
+_FALSE_TIES_PER_ACCOUNT = 1e-3
+_PARTNERS_KEPT = 30
+_PAIRS_AT_ONCE = 5_000_000
+_SURROUNDING_SECONDS = 600
+
+
+def unlikely_pairs(acts: pl.DataFrame, accounts: int, moment_seconds: int | None = None) -> pl.DataFrame:
+    """Rows of `account` and `partner`. Give `moment_seconds` where the acts are moments of that length.
+
+    By chance, each other use of an account's act falls to a partner in proportion to how active that partner is.
+    """
+    uses = _incidence(acts[ACCOUNT], acts["act"], accounts)
+    sharers = uses.sum(0)
+    activity = uses.sum(1) / max(uses.nnz, 1)
+    shared = np.flatnonzero((sharers > 1) & (sharers <= VIRAL))
+    uses = uses[:, shared]
+    exposure = uses @ (sharers[shared] - 1.0)
+    uses = sparse.diags_array(uses.sum(1) >= MIN_SHARED, dtype=np.int32) @ uses
+    by_act, found = uses.T.tocsr(), []
+    nearby = None if moment_seconds is None else _surroundings(acts, accounts)
+    for rows in np.split(np.arange(accounts), np.unique(exposure.cumsum() // _PAIRS_AT_ONCE, return_index=True)[1][1:]):
+        counts = (uses[rows] @ by_act).tocoo()
+        keep = (counts.data >= MIN_SHARED) & (rows[counts.row] != counts.col)
+        own, other, count = rows[counts.row[keep]], counts.col[keep], counts.data[keep]
+        expected = np.maximum(exposure[own] * activity[other], exposure[other] * activity[own])
+        pairs = _strongest(own, other, count, expected, accounts)
+        if nearby is not None and moment_seconds:
+            # Two accounts that are awake in the same minutes meet far more often than their totals suggest.
+            own, other, count = (pairs[name].to_numpy() for name in (ACCOUNT, "partner", "count"))
+            expected = (nearby[own] * nearby[other]).sum(1) * moment_seconds / _SURROUNDING_SECONDS
+            pairs = _strongest(own, other, count, expected, accounts)
+        found.append(pairs.drop("count"))
+    return pl.concat(found)
+
+
+def _strongest(
+    own: np.ndarray, other: np.ndarray, count: np.ndarray, expected: np.ndarray, accounts: int
+) -> pl.DataFrame:
+    pairs = pl.DataFrame({ACCOUNT: own, "partner": other, "count": count}).cast(pl.UInt32)
+    pairs = pairs.filter(pdtrc(count - 1, expected) < _FALSE_TIES_PER_ACCOUNT / accounts)
+    return pairs.sort("count", "partner", descending=True).group_by(ACCOUNT).head(_PARTNERS_KEPT)
+
+
+def _surroundings(moments: pl.DataFrame, accounts: int) -> sparse.csr_array:
+    return _incidence(moments[ACCOUNT], moments["example"].dt.epoch("s") // _SURROUNDING_SECONDS, accounts)
+
+
+def _incidence(owners: pl.Series, acts: pl.Series, accounts: int) -> sparse.csr_array:
+    columns = acts.rank("dense").to_numpy()
+    shape = (accounts, columns.max(initial=0) + 1)
+    return sparse.csr_array((np.ones(len(acts), np.int32), (owners.to_numpy(), columns)), shape=shape)

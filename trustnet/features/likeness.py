@@ -1,0 +1,63 @@
+"""The ways in which EGSLA finds accounts alike: its four features, posting hours, wording, names and follows."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from trustnet.data.text import HASHTAG, LINK, wording
+from trustnet.data.windows import ACCOUNT, Windows
+from trustnet.features.base import Block, Feature, FeatureGroup, FeatureTable, over_posts
+from trustnet.features.ngrams import count_ngrams
+
+_SKETCH_WIDTH = 256
+
+_text = pl.col("text")
+FEATURES = [
+    Feature("repost_share", "share of reposts", pl.col("is_repost").mean()),
+    Feature("length_mean", "characters a post", _text.str.len_chars().mean()),
+    Feature("links_share", "share of posts with links", _text.str.contains(LINK).mean()),
+    Feature("gap_mean", "mean seconds between posts", pl.col("gap").mean()),
+    Feature(
+        "tagged_links_share",
+        "share of posts with a link and a hashtag",
+        (_text.str.contains(LINK) & _text.str.contains(HASHTAG)).mean(),
+    ),
+]
+
+
+class LikenessFeatures(FeatureGroup):
+    def compute(self, windows: Windows, device: str) -> FeatureTable:
+        posts, users, blocks, ties = windows.posts, windows.users, {}, {}
+        if "created_at" in posts:
+            hours = posts.select(ACCOUNT, pl.col("created_at").dt.hour()).drop_nulls().to_numpy().astype(np.int64)
+            blocks["posting_hours"] = _direction(
+                np.sqrt(np.bincount(hours @ [24, 1], minlength=24 * len(windows))).reshape(-1, 24)
+            )
+        if "text" in posts:
+            counts = count_ngrams(posts.select(ACCOUNT, wording(_text)), len(windows)).values
+            # A count sketch: folding the columns with random signs keeps the angles between accounts.
+            cells = (
+                np.sqrt(counts.data) * (1 - 2 * (counts.indices // _SKETCH_WIDTH % 2)),
+                counts.indices % _SKETCH_WIDTH,
+                counts.indptr,
+            )
+            blocks["wording"] = _direction(sparse.csr_array(cells, shape=(len(windows), _SKETCH_WIDTH)).toarray())
+        if "screen_name" in users:
+            pattern = pl.col("screen_name").str.to_lowercase().str.replace_all(r"\d+", "0")
+            is_numbered = pattern.str.contains("0") & pattern.str.contains(r"\p{L}{2}")
+            ties["name pattern"] = users.select(
+                pl.concat_list(pl.when(is_numbered).then(pattern)).list.drop_nulls()
+            ).to_series()
+        if windows.follows is not None and windows.follows.height:
+            # An account holds its own id and those it follows, so it is tied to them and to their other followers.
+            followed = users.join(
+                windows.follows.group_by("user_id").agg("follows_id"), "user_id", "left", maintain_order="left"
+            )
+            ties["follows"] = followed.select(pl.concat_list("user_id", pl.col("follows_id").fill_null([]))).to_series()
+        sentences = {"posting_hours": "posting hours", "wording": "wording"}
+        return over_posts(FEATURES, windows) | FeatureTable(len(windows), {}, blocks, sentences, ties)
+
+
+def _direction(rows: np.ndarray) -> Block:
+    lengths = np.linalg.norm(rows, axis=1)
+    return Block((rows / np.maximum(lengths, 1e-9)[:, None]).astype(np.float32), lengths > 0)

@@ -1,0 +1,33 @@
+"""Scores to probabilities, fitted on accounts that the scores were not."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit
+
+
+def inner_folds(is_fake: np.ndarray, count: int = 5) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Training and test rows, with both classes in each."""
+    from sklearn.model_selection import StratifiedKFold
+
+    return StratifiedKFold(int(min(count, *np.bincount(is_fake))), shuffle=True, random_state=0).split(is_fake, is_fake)
+
+
+def fit_stack(logits: np.ndarray, is_fake: np.ndarray, penalty: float = 1.0) -> tuple[np.ndarray, float]:
+    """Logistic regression whose weights cannot be negative, so that no member is read backwards."""
+    from scipy.optimize import minimize
+
+    # Platt's targets: classes that happen to separate must not give probabilities of 0 and 1.
+    fakes, genuine = is_fake.sum(), (~is_fake).sum()
+    target = np.where(is_fake, (fakes + 1) / (fakes + 2), 1 / (genuine + 2))
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = parameters[:-1]
+        logit = logits @ weights + parameters[-1]
+        residual = expit(logit) - target
+        value = (np.logaddexp(0, logit) - target * logit).sum() + penalty * weights @ weights / 2
+        return value, np.append(residual @ logits + penalty * weights, residual.sum())
+
+    bounds = [(0, None)] * logits.shape[1] + [(None, None)]
+    best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B").x
+    return best[:-1], float(best[-1])

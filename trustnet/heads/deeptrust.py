@@ -1,0 +1,126 @@
+"""DeepTrust's head: reputation joins the features, they are ranked, and the best feed the MLP."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import torch
+from pydantic import PositiveInt, PrivateAttr
+from scipy.special import expit
+
+from trustnet.data.labels import FAKE, GENUINE
+from trustnet.data.ragged import Padded
+from trustnet.data.tensors import WindowTensors
+from trustnet.errors import InputError
+from trustnet.features.base import FeatureTable
+from trustnet.features.messages import PREFIX
+from trustnet.heads.base import Head, Prediction, labelled_rows
+from trustnet.heads.kinds import KindModel
+from trustnet.heads.reasons import genuine_medians, strongest_reasons
+from trustnet.heads.reputation import Reputation
+from trustnet.heads.scaling import Scaler
+from trustnet.heads.state import load_state, save_state
+from trustnet.models.deeptrust.network import DeepTrustNet
+from trustnet.models.weights import Weights
+
+_ALWAYS_KEPT = ("reputation", "topic_authority")
+
+
+@dataclass(frozen=True)
+class Trust:
+    reputation: Reputation
+    importance: dict[str, float]  # of every feature, from the greatest
+    message_weights: dict[str, float]  # of a logit of being fake
+    kinds: KindModel
+    typical: np.ndarray
+    sentences: dict[str, str]
+
+
+class DeepTrustHead(Head):
+    features_kept: PositiveInt = 32
+    known_from: float = 0.1  # an account of less reputation is too little known to trust
+
+    _fitted: Trust = PrivateAttr()
+    _network: DeepTrustNet = PrivateAttr()
+
+    @property
+    def fitted(self) -> Trust:
+        return self._fitted
+
+    def fit(self, table: FeatureTable, labels: pl.Series) -> None:
+        from trustnet.models.deeptrust.fitting import fit_network
+
+        if not table.known_numbers():
+            raise InputError("DeepTrust needs profile columns such as followers, or posts with text.")
+        reputation = Reputation.fit(table)
+        table, labels, is_fake = labelled_rows(table | reputation.transform(table), labels)
+        importance = rank_features(table, is_fake)
+        names = [name for rank, name in enumerate(importance) if rank < self.features_kept or name in _ALWAYS_KEPT]
+        rows = torch.tensor(table.matrix(names), dtype=torch.float32)
+        self._network = fit_network(
+            WindowTensors(torch.tensor(is_fake).long(), [GENUINE, FAKE], profile=rows, profile_columns=names)
+        )
+        kinds = KindModel.fit(table.take(is_fake), labels.filter(is_fake))
+        typical = genuine_medians(table, is_fake, names)
+        self._fitted = Trust(reputation, importance, _message_weights(table, is_fake), kinds, typical, table.sentences)
+
+    def predict(self, table: FeatureTable) -> Prediction:
+        table, rows = self._inputs(table)
+        weights = np.array([self._fitted.importance[name] for name in self._names])
+        evidence = ~np.isnan(rows) @ weights / max(weights.sum(), 1e-12)
+        return Prediction(expit(self._logits(rows)), evidence, self._fitted.kinds.predict(table))
+
+    def explain(self, table: FeatureTable) -> pl.Series:
+        """A feature's push is how far the logit moves when that feature is hidden."""
+        rows = self._inputs(table)[1]
+        logits = self._logits(rows)
+        push = np.column_stack(
+            [logits - self._logits(np.where(hidden, np.nan, rows)) for hidden in np.eye(rows.shape[1], dtype=bool)]
+        )
+        sentences = [self._fitted.sentences[name] for name in self._names]
+        return strongest_reasons(push, logits >= 0, rows, self._fitted.typical, sentences)
+
+    def save(self, folder: Path) -> None:
+        save_state(self._fitted, folder)
+        self._network.weights().save(folder)
+
+    def load(self, folder: Path) -> None:
+        self._fitted = load_state(Trust, folder)
+        self._network = DeepTrustNet.for_inference(Weights.load(folder, DeepTrustNet.name))
+
+    @property
+    def _names(self) -> list[str]:
+        return self._network.settings["columns"]
+
+    def _inputs(self, table: FeatureTable) -> tuple[FeatureTable, np.ndarray]:
+        table = table | self._fitted.reputation.transform(table)
+        return table, table.matrix(self._names)
+
+    @torch.no_grad()
+    def _logits(self, rows: np.ndarray) -> np.ndarray:
+        pieces = torch.tensor(rows, dtype=torch.float32).split(8192)
+        return (
+            torch.cat([self._network(Padded(piece.nan_to_num(), ~piece.isnan())) for piece in pieces]).double().numpy()
+        )
+
+
+def rank_features(table: FeatureTable, is_fake: np.ndarray) -> dict[str, float]:
+    from sklearn.ensemble import ExtraTreesClassifier
+
+    if not (names := table.known_numbers()):
+        raise InputError("The labelled accounts have nothing to learn from. Add profile columns, or their posts.")
+    rows = Scaler.fit(table.matrix(names)).transform(table.matrix(names))
+    importance = ExtraTreesClassifier(100, max_depth=12, random_state=0).fit(rows, is_fake).feature_importances_
+    return {names[column]: float(importance[column]) for column in np.argsort(-importance, kind="stable")}
+
+
+def _message_weights(table: FeatureTable, is_fake: np.ndarray) -> dict[str, float]:
+    """Posts have no labels. But a linear model of an account's mean post is also one of each post."""
+    from sklearn.linear_model import LogisticRegression
+
+    if not (names := [name for name in table.known_numbers() if name.startswith(PREFIX)]):
+        return {}
+    rows = table.matrix(names)
+    model = LogisticRegression(C=0.1).fit(np.nan_to_num(rows - np.nanmean(rows, 0)), is_fake)
+    return dict(zip(names, model.coef_[0].tolist(), strict=True))

@@ -1,0 +1,97 @@
+"""UCSSVM's head: a soft-margin SVM on the credibility plane."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from pydantic import Field, PrivateAttr
+from scipy.special import expit
+
+from trustnet.errors import InputError
+from trustnet.features.base import FeatureTable
+from trustnet.heads.base import Head, Prediction, labelled_rows
+from trustnet.heads.calibration import fit_stack, inner_folds
+from trustnet.heads.kinds import KindModel
+from trustnet.heads.plane import AXES, Plane
+from trustnet.heads.reasons import strongest_reasons
+from trustnet.heads.state import load_state, save_state
+
+PENALTIES = [10.0**power for power in range(-3, 4)]
+
+
+@dataclass(frozen=True)
+class Boundary:
+    plane: Plane
+    penalty: float | None  # the C that was chosen
+    slope: np.ndarray
+    intercept: float  # with `slope`, a calibrated logit of being fake
+    centre: np.ndarray
+    typical: np.ndarray
+    kinds: KindModel
+
+
+class SvmHead(Head):
+    steps: int = Field(10, ge=2)
+    separator: Literal["svm", "sum"] = "svm"  # the sum of the two credibilities is the paper's baseline
+
+    _fitted: Boundary = PrivateAttr()
+
+    def fit(self, table: FeatureTable, labels: pl.Series) -> None:
+        plane = Plane.fit(table, self.steps)
+        if not plane.means:
+            raise InputError(
+                "UCSSVM needs profile texts such as screen_name, description or education, "
+                "or posts with likes, comments or reposts."
+            )
+        table, labels, is_fake = labelled_rows(table, labels)
+        points = plane.transform(table)[0]
+        penalty, line = None, np.array([-1.0, -1.0, points.sum(1).mean()])
+        if self.separator == "svm":
+            penalty = best_penalty(points, is_fake)
+            line = fit_line(points, is_fake, penalty)
+        # A line has three parameters and cannot memorise, so its own training margins serve to calibrate it.
+        margins = points @ line[:2] + line[2]
+        spread = max(margins.std(), 1e-9)
+        (scale,), intercept = fit_stack(margins[:, None] / spread, is_fake)
+        line *= scale / spread
+        kinds = KindModel.fit(table.take(is_fake), labels.filter(is_fake))
+        typical = np.median(points[~is_fake], 0)
+        self._fitted = Boundary(plane, penalty, line[:2], float(line[2] + intercept), points.mean(0), typical, kinds)
+
+    def predict(self, table: FeatureTable) -> Prediction:
+        fitted = self._fitted
+        points, evidence = fitted.plane.transform(table)
+        return Prediction(expit(points @ fitted.slope + fitted.intercept), evidence, fitted.kinds.predict(table))
+
+    def explain(self, table: FeatureTable) -> pl.Series:
+        fitted = self._fitted
+        points = fitted.plane.transform(table)[0]
+        towards_fake = points @ fitted.slope + fitted.intercept >= 0
+        return strongest_reasons((points - fitted.centre) * fitted.slope, towards_fake, points, fitted.typical, AXES)
+
+    def save(self, folder: Path) -> None:
+        save_state(self._fitted, folder)
+
+    def load(self, folder: Path) -> None:
+        self._fitted = load_state(Boundary, folder)
+
+
+def best_penalty(points: np.ndarray, is_fake: np.ndarray) -> float:
+    """The C of the best cross-validated accuracy, and the smallest among equals."""
+    right = np.zeros(len(PENALTIES))
+    for train, test in inner_folds(is_fake):
+        for index, penalty in enumerate(PENALTIES):
+            line = fit_line(points[train], is_fake[train], penalty)
+            right[index] += ((points[test] @ line[:2] + line[2] > 0) == is_fake[test]).sum()
+    return PENALTIES[right.argmax()]
+
+
+def fit_line(points: np.ndarray, is_fake: np.ndarray, penalty: float) -> np.ndarray:
+    """Two slopes and an intercept. Ladders leave few distinct points, so any number of accounts is a small problem."""
+    from sklearn.svm import SVC
+
+    rows, copies = np.unique(np.column_stack([points.round(2), is_fake]), axis=0, return_counts=True)
+    model = SVC(C=penalty, kernel="linear").fit(rows[:, :2], rows[:, 2], sample_weight=copies)
+    return np.append(model.coef_[0], model.intercept_)
