@@ -30,7 +30,7 @@ def test_minhash_estimates_jaccard(text, cut):
     first, second = (
         {raw[i : i + SHINGLE_BYTES] for i in range(len(raw) - SHINGLE_BYTES + 1)} for raw in map(str.encode, texts)
     )
-    ours, theirs = minhash(pl.Series(texts))
+    ours, theirs = minhash(pl.Series(texts), np.ones(1 << 22, np.float32))
     assert (ours == theirs).mean() == pytest.approx(len(first & second) / len(first | second), abs=0.25)
 
 
@@ -53,7 +53,7 @@ def test_ties_against_comparing_all_pairs(monkeypatch):
     common = uses.astype(int) @ uses.T
     expected = np.outer(uses @ (uses.sum(0) - 1), uses.sum(1) / uses.sum())
     tied = (
-        (poisson.sf(common - 1, np.maximum(expected, expected.T)) < 1e-3 / 60) & (common >= 3) & ~np.eye(60, dtype=bool)
+        (poisson.sf(common - 1, np.maximum(expected, expected.T)) < 0.01 / 60) & (common >= 3) & ~np.eye(60, dtype=bool)
     )
     found = unlikely_pairs(pl.DataFrame(np.argwhere(uses), ["account", "act"], orient="row"), 60)
     assert 0 < tied.sum() < 20

@@ -13,7 +13,8 @@ from PIL import Image
 import trustnet
 from trustnet import Detector, read_accounts
 from trustnet.data import images
-from trustnet.data.images import decode_picture, read_picture
+from trustnet.data.images import decode_picture
+from trustnet.data.picture_files import read_picture
 from trustnet.features.images import ImageFeatures
 
 RED_OVER_BLUE = Image.fromarray(np.repeat([[[255, 0, 0]] * 16, [[0, 0, 255]] * 16], 16, 0).astype(np.uint8))

@@ -1,18 +1,16 @@
 """Picture files to tensors. A picture that cannot be had is None, whatever the reason."""
 
 import io
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
-import xxhash
 from PIL import Image, ImageOps
 from torch import Tensor
 
-MAX_BYTES = 50_000_000
+from trustnet.data.picture_files import read_picture
+
 MAX_PIXELS = 64_000_000
 _FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "BMP"]
 # JPEG decodes several times faster at a fraction of its size. Being fixed, this gives each model the same pixels
@@ -32,30 +30,6 @@ class Framing(NamedTuple):
         size = (self.side, self.side)
         square = ImageOps.fit(picture, size, self.resampling) if self.crop else picture.resize(size, self.resampling)
         return torch.from_numpy(np.array(square)).permute(2, 0, 1)
-
-
-def read_picture(folder: Path | None, name: str) -> bytes | None:
-    """Only regular files inside `folder` are read, also by way of links. A URL is a name that is not there."""
-    if folder is None:
-        return None
-    try:
-        path = (folder / name.replace("\\", "/")).resolve()
-        if path.is_relative_to(folder.resolve()) and path.is_file() and path.stat().st_size <= MAX_BYTES:
-            return path.read_bytes()
-    except (OSError, ValueError, RuntimeError):  # a name too long, a null byte, a loop of links
-        pass
-    return None
-
-
-def picture_keys(folder: Path | None, names: Sequence[str]) -> list[bytes]:
-    """A digest of each file's content, and an empty one where there is no file."""
-
-    def key(name: str) -> bytes:
-        content = read_picture(folder, name)
-        return b"" if content is None else xxhash.xxh3_128_digest(content)
-
-    with ThreadPoolExecutor() as threads:
-        return list(threads.map(key, names))
 
 
 def decode_picture(content: bytes | None) -> Image.Image | None:

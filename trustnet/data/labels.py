@@ -35,7 +35,7 @@ def normalise_labels(labels: pl.Series, genuine: str | None = None) -> pl.Series
 
 
 def require_both_classes(labels: pl.Series, at_least: int = 1) -> None:
-    genuine, fake = (labels == GENUINE).sum(), (labels != GENUINE).sum()
+    genuine, fake = int((labels == GENUINE).sum()), int((labels != GENUINE).sum())
     if not genuine + fake:
         raise InputError("No account has a label. Add a label column to users, with genuine or fake in it.")
     if min(genuine, fake) < at_least:

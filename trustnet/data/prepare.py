@@ -10,8 +10,9 @@ import polars as pl
 import torch
 
 from trustnet.console import log
-from trustnet.data.images import decode_picture, read_picture
+from trustnet.data.images import decode_picture
 from trustnet.data.labels import FAKE, GENUINE
+from trustnet.data.picture_files import read_picture
 from trustnet.data.pretrained import Tokenizer
 from trustnet.data.ragged import Ragged
 from trustnet.data.schema import FEATURE_ROWS, PICTURES, TOPIC_TEXTS

@@ -86,7 +86,8 @@ class WindowTensors:
         return pixels, readable
 
     def save(self, path: Path) -> None:
-        tensors, facts = {}, {}
+        tensors: dict[str, Tensor] = {}
+        facts = {}
         for name in (entry.name for entry in fields(self)):
             value = getattr(self, name)
             if isinstance(value, Ragged):

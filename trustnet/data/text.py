@@ -2,7 +2,7 @@
 
 import polars as pl
 
-LINK = r"https?://[!-~]+"
+LINK = r"https?://[A-Za-z0-9\-._~:/?#@!$&'()*+,;=%]+"
 MENTION = r"@[\w\-]+"
 HASHTAG = r"#[^#\s][^#\n]{0,39}#|#\w+"  # Weibo closes a tag; other platforms do not
 EMOJI = r"\[[\p{Han}a-zA-Z]{1,8}\]|\p{Extended_Pictographic}"

@@ -28,7 +28,7 @@ class Windows:
 
     def picture_pairs(self) -> pl.DataFrame:
         """A row of `account`, `image` and `text` for each picture of each post."""
-        absent = {"images": pl.List(pl.String), "text": pl.String}
+        absent = {"images": pl.List(pl.String), "text": pl.String()}
         posts = self.posts.with_columns(
             **{name: pl.lit(None, kind) for name, kind in absent.items() if name not in self.posts}
         )

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from trustnet.console import progress
-from trustnet.data.images import Framing, decode_picture, picture_keys, read_picture
+from trustnet.data.images import Framing, decode_picture
+from trustnet.data.picture_files import picture_keys, read_picture
 from trustnet.features.base import Block
 from trustnet.features.runner import Runner
 

@@ -45,7 +45,7 @@ class TreeModel:
             "feature_pre_filter": False,
         }
         booster = lightgbm.train(parameters, lightgbm.Dataset(rows, is_fake), _ROUNDS)
-        return cls(names, booster.model_to_string(), np.nanmedian(rows, 0), np.isnan(rows).any(0))
+        return cls(names, booster.model_to_string(), np.nanmedian(rows, 0), np.isnan(rows).sum(0) > 0)
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         return np.asarray(self._booster.predict(self._rows(table), raw_score=True))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from trustnet.data.images import picture_keys
+from trustnet.data.picture_files import picture_keys
 from trustnet.data.text import LINK, topic_wording
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.coordination.sketches import near_copies

@@ -1,5 +1,7 @@
 """The pairs of accounts that share more acts than chance allows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -9,7 +11,10 @@ from trustnet.data.windows import ACCOUNT
 
 VIRAL = 1000  # accounts. An act that more of them share says nothing, and would cost quadratic time
 MIN_SHARED = 3
-_FALSE_TIES_PER_ACCOUNT = 1e-3
+# Rare acts are also tested alone, since the popular ones that everyone shares would drown them.
+# People of like interests meet in popular acts, so for those chance is given an allowance.
+_ALLOWANCE_BY_MOST_SHARERS = {40: 1, 200: 3, VIRAL: 3}
+_FALSE_TIES_PER_ACCOUNT = 0.01
 _PARTNERS_KEPT = 30
 _PAIRS_AT_ONCE = 5_000_000
 _SURROUNDING_SECONDS = 600
@@ -21,27 +26,33 @@ def unlikely_pairs(acts: pl.DataFrame, accounts: int, moment_seconds: int | None
     By chance, each other use of an account's act falls to a partner in proportion to how active that partner is.
     """
     uses = _incidence(acts[ACCOUNT], acts["act"], accounts)
-    sharers = uses.sum(0)
-    activity = uses.sum(1) / max(uses.nnz, 1)
-    shared = np.flatnonzero((sharers > 1) & (sharers <= VIRAL))
+    nearby = None if moment_seconds is None else _surroundings(acts, accounts)
+    found = []
+    for most, allowance in _ALLOWANCE_BY_MOST_SHARERS.items():
+        for pairs in _beyond_chance(uses, most, allowance):
+            if nearby is not None and moment_seconds:
+                # Two accounts that are awake in the same minutes meet far more often than their totals suggest.
+                own, other, count = (pairs[name].to_numpy() for name in (ACCOUNT, "partner", "count"))
+                expected = (nearby[own] * nearby[other]).sum(1) * moment_seconds / _SURROUNDING_SECONDS
+                pairs = _strongest(own, other, count, expected, accounts)
+            found.append(pairs.drop("count"))
+    return pl.concat(found).unique()
+
+
+def _beyond_chance(uses: sparse.csr_array, most_sharers: int, allowance: float) -> Iterator[pl.DataFrame]:
+    accounts, sharers, activity = uses.shape[0], uses.sum(0), uses.sum(1) / max(uses.nnz, 1)
+    shared = np.flatnonzero((sharers > 1) & (sharers <= most_sharers))
     uses = uses[:, shared]
     exposure = uses @ (sharers[shared] - 1.0)
     uses = sparse.diags_array(uses.sum(1) >= MIN_SHARED, dtype=np.int32) @ uses
-    by_act, found = uses.T.tocsr(), []
-    nearby = None if moment_seconds is None else _surroundings(acts, accounts)
+    by_act = uses.T.tocsr()
     for rows in np.split(np.arange(accounts), np.unique(exposure.cumsum() // _PAIRS_AT_ONCE, return_index=True)[1][1:]):
         counts = (uses[rows] @ by_act).tocoo()
-        keep = (counts.data >= MIN_SHARED) & (rows[counts.row] != counts.col)
+        keep = np.flatnonzero(counts.data >= MIN_SHARED)
+        keep = keep[rows[counts.row[keep]] != counts.col[keep]]
         own, other, count = rows[counts.row[keep]], counts.col[keep], counts.data[keep]
-        expected = np.maximum(exposure[own] * activity[other], exposure[other] * activity[own])
-        pairs = _strongest(own, other, count, expected, accounts)
-        if nearby is not None and moment_seconds:
-            # Two accounts that are awake in the same minutes meet far more often than their totals suggest.
-            own, other, count = (pairs[name].to_numpy() for name in (ACCOUNT, "partner", "count"))
-            expected = (nearby[own] * nearby[other]).sum(1) * moment_seconds / _SURROUNDING_SECONDS
-            pairs = _strongest(own, other, count, expected, accounts)
-        found.append(pairs.drop("count"))
-    return pl.concat(found)
+        expected = allowance * np.maximum(exposure[own] * activity[other], exposure[other] * activity[own])
+        yield _strongest(own, other, count, expected, accounts)
 
 
 def _strongest(

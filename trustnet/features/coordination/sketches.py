@@ -1,50 +1,70 @@
 """Texts that are the same or nearly so, found by MinHash without comparing all pairs."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 SHINGLE_BYTES = 6  # two Chinese characters, or about a word of Latin letters
 _BANDS, _HASHES_PER_BAND = 20, 3
-_MIN_LIKENESS = 0.4  # Jaccard
+_MIN_LIKENESS = 0.35  # Jaccard
 _BYTES_AT_ONCE = 200_000
+_COUNTER_BITS = 22
 
 
 def near_copies(texts: pl.Series) -> np.ndarray:
-    """A number for each of the distinct `texts`, shared by those that are rewordings of one another."""
-    signatures = minhash(texts)
-    pairs = []
+    """For each of the distinct `texts`, the row of the earliest one that it rewords, or else its own.
+
+    A text is compared with that one itself. Chains of likeness would join everything that shares stock phrases.
+    """
+    signatures = minhash(texts, rarity(texts))
+    rows = np.arange(len(texts))
+    leader = rows.copy()
+
+    def follow(candidate: np.ndarray) -> None:
+        earlier = np.flatnonzero(candidate < leader)
+        alike = earlier[(signatures[earlier] == signatures[candidate[earlier]]).mean(1) >= _MIN_LIKENESS]
+        leader[alike] = candidate[alike]
+
     for band in np.split(signatures, _BANDS, axis=1):
-        bucket = band.astype(np.uint64) @ (np.uint64(1) << np.arange(_HASHES_PER_BAND, dtype=np.uint64) * np.uint64(16))
-        order = pl.Series(bucket).arg_sort().to_numpy()
-        # Each text is compared only with the next in its bucket, so a huge bucket costs no more than its size.
-        shared = np.flatnonzero(bucket[order[:-1]] == bucket[order[1:]])
-        first, second = order[shared], order[shared + 1]
-        alike = (signatures[first] == signatures[second]).sum(1) >= _MIN_LIKENESS * signatures.shape[1]
-        pairs.append(np.stack([first[alike], second[alike]]))
-    ends = np.hstack(pairs)
-    graph = sparse.coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(texts),) * 2)
-    return connected_components(graph, directed=False)[1]
+        bucket = pl.Series(band.astype(np.int64) @ (1 << 16 * np.arange(_HASHES_PER_BAND)))
+        # Each text meets only the first of its bucket, so a huge bucket costs no more than its size.
+        follow(
+            pl.DataFrame({"row": rows, "bucket": bucket}).select(pl.col("row").min().over("bucket"))["row"].to_numpy()
+        )
+    for _ in range(2):
+        follow(leader[leader])
+    return leader
 
 
-def minhash(texts: pl.Series) -> np.ndarray:
-    """Two rows agree in about the share of places that their texts share shingles. No text is under a shingle long."""
+def rarity(texts: pl.Series) -> np.ndarray:
+    """A weight for each hashed shingle, which is low for stock phrases."""
+    uses = np.zeros(1 << _COUNTER_BITS, np.int64)
+    for _, shingles, _ in _shingled(texts):
+        np.add.at(uses, shingles >> (32 - _COUNTER_BITS), 1)
+    # The rarest are mostly the seams of a rewording, so they weigh no more than what thirty texts share.
+    return np.log1p(len(texts) / np.maximum(uses, 30)).astype(np.float32) ** 2
+
+
+def minhash(texts: pl.Series, weights: np.ndarray) -> np.ndarray:
+    """Two rows agree in about the share of weight that their texts have in common."""
     multipliers = np.random.RandomState(0).randint(0, 2**32, _BANDS * _HASHES_PER_BAND, np.uint32) | np.uint32(1)
-    lengths = texts.str.len_bytes().to_numpy().astype(np.int64)
     signatures = np.empty((len(texts), len(multipliers)), np.uint16)
-    firsts = np.unique(lengths.cumsum() // _BYTES_AT_ONCE, return_index=True)[1]
-    for first, end in zip(firsts, np.append(firsts, len(texts))[1:], strict=True):
-        counts = lengths[first:end] - SHINGLE_BYTES + 1
-        starts = counts.cumsum() - counts
-        offsets = np.arange(counts.sum()) + np.repeat(np.arange(len(counts)) * (SHINGLE_BYTES - 1), counts)
-        shingles = _shingle_hashes(texts[int(first) : int(end)].str.join("").item().encode())[offsets]
+    for rows, shingles, starts in _shingled(texts):
+        cost = 1 / weights[shingles >> (32 - _COUNTER_BITS)]
         for column, multiplier in enumerate(multipliers):
-            signatures[first:end, column] = np.minimum.reduceat(shingles * multiplier, starts)
+            least = np.minimum.reduceat((shingles * multiplier).astype(np.float32) * cost, starts)
+            signatures[rows, column] = least.view(np.uint32)  # its last 16 bits
     return signatures
 
 
-def _shingle_hashes(content: bytes) -> np.ndarray:
-    words = np.ndarray(len(content), "<u8", content + bytes(8), strides=1) << np.uint64(64 - 8 * SHINGLE_BYTES)
-    mixed = (words ^ words >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
-    return (mixed >> np.uint64(32)).astype(np.uint32)
+def _shingled(texts: pl.Series) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Pieces of rows, their hashed shingles, and where each row's start. No text is under a shingle long."""
+    lengths = texts.str.len_bytes().to_numpy().astype(np.int64)
+    firsts = np.unique(lengths.cumsum() // _BYTES_AT_ONCE, return_index=True)[1].tolist()
+    for rows in map(slice, firsts, [*firsts[1:], len(texts)]):
+        content, counts = texts[rows].str.join("").item().encode(), lengths[rows] - SHINGLE_BYTES + 1
+        offsets = np.arange(counts.sum()) + np.repeat(np.arange(len(counts)) * (SHINGLE_BYTES - 1), counts)
+        words = np.ndarray(len(content), "<u8", content + bytes(8), strides=1)[offsets] << (64 - 8 * SHINGLE_BYTES)
+        mixed = (words ^ words >> 31) * np.uint64(0x9E3779B97F4A7C15)
+        yield rows, (mixed >> 32).astype(np.uint32), counts.cumsum() - counts

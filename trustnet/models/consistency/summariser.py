@@ -1,6 +1,7 @@
 """Long posts to short ones, by a pretrained seq2seq model."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 
@@ -24,7 +25,7 @@ class Summariser:
         self.prefix = (getattr(config, "task_specific_params", None) or {}).get("summarization", {}).get("prefix", "")
         vocabulary = source.folder("vocab.txt") / "vocab.txt" if config.model_type == "pegasus" else None
         self.word_piece = PegasusWordPiece(vocabulary) if vocabulary and vocabulary.is_file() else None
-        self.tokenizer = source.load(AutoTokenizer) if self.word_piece is None else None
+        self.tokenizer: Any = source.load(AutoTokenizer) if self.word_piece is None else None
 
     def __call__(self, texts: list[str], max_new_tokens: int) -> Iterator[dict[str, str]]:
         """Yield the summaries of one batch of texts at a time."""

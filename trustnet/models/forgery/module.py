@@ -71,8 +71,8 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         return network
 
     def on_fit_start(self) -> None:
-        precision = "auto" if "16" in self.trainer.precision else "float32"
-        place(self.network.colour, self.device, pick_dtype(self.device, precision))
+        dtype = pick_dtype(self.device) if "16" in self.trainer.precision else torch.float32
+        place(self.network.colour, self.device, dtype)
 
     def loss(self, batch: Batch) -> Tensor:
         slots = batch["image_slots"].values[:, 0]
