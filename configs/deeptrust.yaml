@@ -7,5 +7,5 @@ features:
   attention:
 head:
   deeptrust:
-    features_kept: 32
+    features_kept: 16
     known_from: 0.1

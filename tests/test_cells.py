@@ -61,6 +61,7 @@ def test_the_column_shows_which_mark_is_decimal():
 
 
 def test_ids_stay_exact():
+    assert parse_id(pl.Series(["12.0", "7.0"])).to_list() == ["12", "7"]
     assert parse_id(pl.Series(["007", " 1234567890123456789\t"])).to_list() == ["007", "1234567890123456789"]
     assert parse_id(pl.Series([12.0, 1.2345678901234568e18])).to_list() == ["12", None]
     with pytest.raises(AmbiguousCell):

@@ -33,10 +33,22 @@ def folder_with(folder, **files):
         "Export of accounts\n\n" + USERS.replace("fake\n", "fake\n\n,,,,,,\n"),
         USERS.replace("user_id,screen_name,followers", "User ID, screenName ,FOLLOWERS"),
         USERS.replace("1200", '"1,200"').replace("true", "Yes").replace("genuine", "Human").replace("fake", "BOT"),
+        USERS.replace("genuine", "ｇｅｎｕｉｎｅ.") + "Total,,1203,,,2,\n",
         USERS.replace("\n008", "\n" + USERS.splitlines()[0] + "\n008"),
         "".join(f"{index},{line}\n" for index, line in zip(["", 0, 1], USERS.splitlines(), strict=True)),
     ],
-    ids=["bom", "gb18030", "utf-16", "semicolons", "title", "headers", "spellings", "header again", "pandas index"],
+    ids=[
+        "bom",
+        "gb18030",
+        "utf-16",
+        "semicolons",
+        "title",
+        "headers",
+        "spellings",
+        "footer",
+        "header again",
+        "pandas index",
+    ],
 )
 def test_an_ordinary_file_reads_as_a_clean_one(tmp_path, content):
     clean = read_accounts(folder_with(tmp_path / "clean", users_csv=USERS)).users

@@ -1,6 +1,7 @@
 """The `trustnet` command."""
 
 import inspect
+import io
 import logging
 import sys
 from collections.abc import Callable
@@ -27,6 +28,8 @@ COMMANDS: dict[str, Callable[..., str | None]] = {
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe may not take Chinese
     log, handler = logging.getLogger("trustnet"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -35,7 +35,11 @@ def parse_id(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():  # pandas turns whole numbers into floats when one is missing
         exact = (cells == cells.round()) & (cells.abs() < 2**53)
         return cells.set(~exact.fill_null(False), None).cast(pl.Int64).cast(pl.String)
-    ids = cells.cast(pl.String).str.strip_chars().str.replace(f"^'({FORMULA_START})", "${1}").replace("", None)
+    ids = cells.cast(pl.String).str.strip_chars().replace("", None)
+    if ids.str.contains(r"^\d{1,15}\.0+$").all():  # whole numbers that passed through floats
+        ids = ids.str.replace(r"\.0+$", "")
+    if ids.str.starts_with("'").any():
+        ids = ids.str.replace(f"^'({FORMULA_START})", "${1}")
     if (rounded := ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$")).any():
         raise AmbiguousCell(rounded.arg_true()[0], "is an id that a spreadsheet rounded. Export the column as text")
     return ids
@@ -54,6 +58,8 @@ def parse_list(cells: pl.Series) -> pl.Series:
 
 
 def parse_flag(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Boolean:
+        return cells
     return cells.cast(pl.String).str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
 
 

@@ -43,7 +43,9 @@ def read_file(path: Path, schema: Schema) -> pl.DataFrame:
 
 
 def _text(path: Path) -> str:
-    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # Posts full of emoji look like noise to the detector, so no reading is too messy, and valid UTF-8 comes first.
+    readings = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=100)
+    match = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     if match is None:
         raise InputError(f"{path} is not text. Save it as UTF-8.")
     return str(match).replace("\r\n", "\n").replace("\r", "\n")

@@ -14,11 +14,11 @@ _UNKNOWN_SPELLINGS = {"unknown", "unlabelled", "unlabeled", "uncertain", "unsure
 
 def normalise_labels(labels: pl.Series, genuine: str | None = None) -> pl.Series:
     """`genuine` names the genuine class where its spelling does not give it away."""
-    spelled = without_blanks(labels).str.to_lowercase().str.replace(r"^(-?\d+)[.,]0+$", "${1}")
+    spelled = _spelled(labels)
     found = set(spelled.drop_nulls().unique()) - _UNKNOWN_SPELLINGS
     listed = ", ".join(sorted(found)[:10])
     if genuine is not None:
-        genuine_spellings = {genuine.strip().lower()}
+        genuine_spellings = set(_spelled(pl.Series([genuine])))
         if not genuine_spellings & found:
             raise InputError(f"No account has the label {genuine!r}. The labels are: {listed}.")
     else:
@@ -32,6 +32,12 @@ def normalise_labels(labels: pl.Series, genuine: str | None = None) -> pl.Series
         | dict.fromkeys(genuine_spellings, GENUINE)
     )
     return spelled.replace_strict(meaning, default=None, return_dtype=pl.String)
+
+
+def _spelled(labels: pl.Series) -> pl.Series:
+    """A stray full stop must not turn `genuine.` into a kind of fake."""
+    plain = labels.str.normalize("NFKC").str.to_lowercase().str.replace(r"^(-?\d+)[.,]0+$", "${1}")
+    return without_blanks(plain.str.strip_chars(" .,;:!。\"'"))
 
 
 def require_both_classes(labels: pl.Series, at_least: int = 1) -> None:

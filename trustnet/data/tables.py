@@ -22,6 +22,7 @@ _PARSERS: dict[Kind, tuple[Callable[[pl.Series], pl.Series], str]] = {
 }
 # Numbers that identify a row or date it. As features they would teach a model how the data was collected.
 _BOOKKEEPING = re.compile(r"(unnamed|level|index_level)_\d+|index|row|no|u?id|id_str|.*_(id|at|date|time)|timestamp|")
+_FOOTER = re.compile(r"(Grand )?Total:?|TOTAL:?|合计|总计|```")
 
 
 def read_table(path: Path, schema: Schema) -> pl.DataFrame:
@@ -39,6 +40,9 @@ def conform(raw: pl.DataFrame, schema: Schema, source: str) -> pl.DataFrame:
         for name in headers.values()
     )
     raw = raw.filter(pl.any_horizontal(is_filled))
+    if raw.height > 1 and _FOOTER.fullmatch(footer := str(raw.drop(ROW).row(-1)[0]).strip()):
+        log.info("%s: the last row, %s, is not used.", source, footer)
+        raw = raw.head(-1)
     columns, unused = {}, []
     for name, header in headers.items():
         if name in schema.columns:
@@ -82,7 +86,7 @@ def _parse(raw: pl.DataFrame, header: str, kind: Kind, source: str) -> pl.Series
         raise _bad_cell(raw, header, error.index, source, error.problem) from error
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{source}, column {header}: holds {column.dtype}, but should hold {expected}.") from error
-    if (unread := values.is_null() & cells.without_blanks(column).is_not_null()).any():
+    if values.has_nulls() and (unread := values.is_null() & cells.without_blanks(column).is_not_null()).any():
         raise _bad_cell(raw, header, unread.arg_true()[0], source, f"is not {expected}")
     return values
 
@@ -95,7 +99,7 @@ def _as_numbers(raw: pl.DataFrame, header: str, source: str) -> pl.Series | None
     numbers = cells.parse_number(column).fill_null(cells.parse_flag(column).cast(pl.Float64))
     if column.dtype != pl.String or numbers.count() == column.count():
         return numbers
-    if numbers.count() > 0.9 * column.count():
+    if numbers.count() > 0.5 * column.count():
         stray = (numbers.is_null() & column.is_not_null()).arg_true()[0]
         raise _bad_cell(raw, header, stray, source, "is not a number, unlike the rest of its column")
     return None

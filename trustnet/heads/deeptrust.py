@@ -38,7 +38,7 @@ class Trust:
 
 
 class DeepTrustHead(Head):
-    features_kept: PositiveInt = 32
+    features_kept: PositiveInt = 16
     known_from: float = 0.1  # an account of less reputation is too little known to trust
 
     _fitted: Trust = PrivateAttr()
