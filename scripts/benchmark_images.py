@@ -29,9 +29,9 @@ def main(folder: Path, pictures: int = 120, device: str = "auto") -> None:
         encoder.encode(folder, [first])
         for name in ("trustnet, cold", "trustnet, cached"):
             start = time.perf_counter()
-            scores, vectors = encoder.encode(folder, names)
+            blocks = encoder.encode(folder, names)
             seconds[name] = time.perf_counter() - start
-    target = encoder.runners[0].device
+    target = encoder.runners["forgery"].device
     networks = [
         ForgeryDetector.for_inference(features.forgery_weights).to(target),
         ConsistencyScorer.for_inference(features.consistency.weights).to(target),
@@ -43,13 +43,13 @@ def main(folder: Path, pictures: int = 120, device: str = "auto") -> None:
 
     one(first)
     start = time.perf_counter()
-    exact_scores, exact_vectors = map(np.stack, zip(*map(one, names), strict=True))
+    exact_odds, exact_vectors = map(np.stack, zip(*map(one, names), strict=True))
     baseline = time.perf_counter() - start
-    print(f"{len(names)} pictures, {target}, {encoder.runners[0].dtype}")
+    print(f"{len(names)} pictures, {target}, {encoder.runners['forgery'].dtype}")
     for name, taken in ({"one at a time, float32": baseline} | seconds).items():
         print(f"{name:24}{len(names) / taken:10,.1f} pictures/s{baseline / taken:10,.2f}x")
-    print(f"least cosine to float32 {(vectors.values * exact_vectors).sum(1).min():.4f}")
-    print(f"largest difference in forgery score {np.abs(scores.values - exact_scores).max():.4f}")
+    print(f"least cosine to float32 {(blocks['consistency'].values * exact_vectors).sum(1).min():.4f}")
+    print(f"largest difference in forgery logit {np.abs(blocks['forgery'].values - exact_odds).max():.3f}")
 
 
 if __name__ == "__main__":

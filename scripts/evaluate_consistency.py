@@ -29,7 +29,7 @@ def main(table: Path, settings: Consistency, column: str | None = None, chatter:
     """With `chatter`, each text is set at a random place among six English sentences that describe nothing."""
     rows, rng = pl.read_csv(table), np.random.default_rng(0)
     encoder, scorer = ImageFeatures(consistency=settings, forgery=None).readers()
-    pictures = encoder.encode(table.parent, rows["image"].to_list())[0].values
+    pictures = encoder.encode(table.parent, rows["image"].to_list())["consistency"].values
     for name in [column] if column else rows.drop("image").columns:
         texts = rows.select(caption_wording(pl.col(name)).fill_null(pl.col(name))).to_series().to_list()
         if chatter:

@@ -39,7 +39,7 @@ def main(labelled: Path, others: list[Path] | None = None, checkpoint: str = "fo
 
 @torch.inference_mode()
 def pixel_auc(features: ImageFeatures, folder: Path, image: str, mask: str) -> float:
-    runner = features.readers().pictures.runners[0]
+    runner = features.readers().pictures.runners["forgery"]
     truth = np.asarray(Image.open(folder / mask).convert("L")) > 127
     logits = runner.network(load_image(folder, image, runner.network.framing)[None].to(runner.device)).mask
     return roc_auc_score(

@@ -7,7 +7,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from trustnet import InputError
 from trustnet.data.images import Framing, load_image
@@ -17,6 +20,7 @@ from trustnet.models.forgery.echo import echoes
 from trustnet.models.forgery.forging import KINDS, forge
 from trustnet.models.forgery.hierarchy import GatedHeads, hierarchy_loss
 from trustnet.models.forgery.network import ForgeryDetector
+from trustnet.models.forgery.subject import fit_probe, forgery_score
 from trustnet.models.weights import Weights
 
 TREE = {"real": None, "changed": {"splice": None, "erased": None}, "made": {"gan": None}}
@@ -86,5 +90,14 @@ def test_the_shipped_detector_notices_a_copy():
     copied = original.clone()
     copied[:, 130:200, 120:190] = original[:, 20:90, 30:100]
     with torch.no_grad():
-        before, after = network(torch.stack([original, copied]).byte()).score
-    assert after > max(before, network.threshold)
+        before, after = network(torch.stack([original, copied]).byte()).odds
+    assert after > before + 3
+
+
+@pytest.mark.parametrize("classes", [[0, 2], [0, 1, 2]])
+def test_the_probe_against_scikit_learn(classes):
+    labels = torch.tensor(classes * 40)
+    vectors = noise(0, 120)[0, : len(labels), :20] / 50 + labels[:, None]
+    reference = make_pipeline(StandardScaler(), LogisticRegression(C=0.003)).fit(vectors, labels)
+    found = forgery_score(torch.zeros(len(labels)), vectors, fit_probe(vectors, labels, 3))
+    np.testing.assert_allclose(found, 1 - reference.predict_proba(vectors)[:, 0], atol=0.01)

@@ -92,8 +92,9 @@ def test_each_distinct_picture_is_decoded_once_for_both_modules(tiny_images, fol
     names = [f"{number}.jpg" for number in range(12)] + ["0.jpg", "same.jpg", "broken.jpg", "absent.jpg"]
     first, second = (ImageFeatures(**tiny_images).readers().pictures for _ in range(2))
     cold, warm = first.encode(folder, names), second.encode(folder, names)
+    assert cold["subject"] is cold["consistency"]
     assert (first.decoded, second.decoded) == (12, 0)
-    for fresh, cached in zip(cold, warm, strict=True):
+    for fresh, cached in zip(cold.values(), warm.values(), strict=True):
         assert fresh.present.tolist() == [True] * 14 + [False] * 2
         np.testing.assert_array_equal(fresh.values, cached.values)
         np.testing.assert_array_equal(fresh.values[13], fresh.values[0])

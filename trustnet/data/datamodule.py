@@ -77,7 +77,9 @@ class WindowDataModule(LightningDataModule):
 
     def use(self, tensors: WindowTensors) -> None:
         """Take tensors that are in memory, in place of those at `path`."""
-        self.tensors = tensors
+        wanted = {"images" if part == "pairs" else part for part in self.parts}
+        unused: dict[str, Any] = dict.fromkeys({"texts", "gaps", "images", "profile"} - wanted)
+        self.tensors = replace(tensors, **unused)
         self.train_rows, self.validation_rows = self._split(self._usable_rows())
 
     def train_dataloader(self) -> DataLoader[Any]:

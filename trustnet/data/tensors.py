@@ -22,6 +22,7 @@ UNLABELLED = -1
 class Batch(TypedDict, total=False):
     """A batch of windows. Each distinct text and image is in it once, and the windows' slots point at them."""
 
+    rows: Tensor
     labels: Tensor
     texts: list[Padded]  # token ids, in buckets of like length
     text_slots: Padded  # [windows, posts], into the buckets laid end to end
@@ -54,7 +55,7 @@ class WindowTensors:
 
     def batch(self, windows: list[int], token_budget: int, framing: Framing) -> Batch:
         rows = torch.tensor(windows)
-        batch = Batch(labels=self.labels[rows])
+        batch = Batch(rows=rows, labels=self.labels[rows])
         if self.texts is not None and self.tokens is not None:
             batch["texts"], batch["text_slots"] = _text_buckets(self.texts.pad(rows), self.tokens, token_budget)
         if self.gaps is not None:

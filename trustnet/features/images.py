@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+import torch
 from pydantic import Field, PrivateAttr
 
 from trustnet.console import log
@@ -17,6 +18,7 @@ from trustnet.features.consistency import Consistency, PairScorer
 from trustnet.features.pictures import PictureEncoder
 from trustnet.features.runner import Runner
 from trustnet.models.forgery.network import ForgeryDetector
+from trustnet.models.forgery.subject import forgery_score
 from trustnet.models.hardware import Precision
 from trustnet.models.weights import Weights
 
@@ -29,7 +31,7 @@ _PAIRS_AT_ONCE = 8192
 
 
 class Readers(NamedTuple):
-    pictures: PictureEncoder  # forgery first, then consistency, of those that are on
+    pictures: PictureEncoder
     pairs: PairScorer | None
 
 
@@ -62,30 +64,35 @@ class ImageFeatures(FeatureGroup):
 
     def score_pairs(self, pairs: pl.DataFrame, folder: Path | None, device: str = "auto") -> pl.DataFrame:
         """To rows of `image` and `text`, add `readable` and the score of each module that is on."""
-        blocks = self.readers(device).pictures.encode(folder, pairs["image"].to_list()) if pairs.height else []
-        readable = blocks[0].present if blocks else np.zeros(0, bool)
+        blocks = self.readers(device).pictures.encode(folder, pairs["image"].to_list()) if pairs.height else {}
+        readable = next((block.present for block in blocks.values()), np.zeros(0, bool))
         pairs = pairs.with_columns(readable=readable)
         if self.forgery is not None:
-            forgery = pl.Series(blocks[0].values[:, 0] if readable.any() else [None] * pairs.height, dtype=pl.Float64)
-            pairs = pairs.with_columns(forgery=pl.when("readable").then(forgery))
+            scores = np.full(pairs.height, np.nan)
+            if readable.any():
+                odds, vectors = (torch.from_numpy(blocks[role].values[readable]) for role in ("forgery", "subject"))
+                scores[readable] = forgery_score(odds[:, 0], vectors, self.forgery_weights.tensors["probe"]).numpy()
+            pairs = pairs.with_columns(forgery=pl.Series(scores).fill_nan(None))
             pairs = pairs.with_columns(flagged=pl.col("forgery") > self.threshold)
         if self.consistency is not None:
             texts = pairs.select(caption_wording(pl.col("text"))).to_series()
             rows, cosines = readable & texts.is_not_null().to_numpy(), np.full(pairs.height, np.nan)
             if rows.any() and (scorer := self.readers(device).pairs):
-                cosines[rows] = scorer(texts.filter(rows).to_list(), blocks[-1].values[rows])
+                cosines[rows] = scorer(texts.filter(rows).to_list(), blocks["consistency"].values[rows])
             pairs = pairs.with_columns(consistency=pl.Series(cosines).fill_nan(None))
         return pairs
 
     def readers(self, device: str = "auto") -> Readers:
         if device not in self._readers:
-            runners, scorer = [], None
+            runners, scorer = {}, None
             if self.forgery is not None:
                 build = partial(ForgeryDetector.for_inference, self.forgery_weights)
-                runners.append(Runner("forgery", self.forgery_weights.digest(), build, device, self.precision))
+                runners["forgery"] = Runner("forgery", self.forgery_weights.digest(), build, device, self.precision)
+                subject = Consistency(encoder=self.forgery_weights.settings["subject"])
+                runners["subject"] = PairScorer(subject, device, self.precision).runner
             if self.consistency is not None:
                 scorer = PairScorer(self.consistency, device, self.precision)
-                runners.append(scorer.runner)
+                runners["consistency"] = scorer.runner
             self._readers[device] = Readers(PictureEncoder(runners), scorer)
         return self._readers[device]
 

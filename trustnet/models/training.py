@@ -56,9 +56,13 @@ class NetworkModule(LightningModule, ABC, Generic[Net]):
     @abstractmethod
     def loss(self, batch: Batch) -> Tensor: ...
 
+    @property
+    def data(self) -> WindowDataModule:
+        return cast(Any, self.trainer).datamodule
+
     def configure_model(self) -> None:
         if not hasattr(self, "network"):
-            self.network = self.build(cast(Any, self.trainer).datamodule)
+            self.network = self.build(self.data)
             if self.start_from is not None:
                 Weights.load(self.start_from, self.network.name).copy_into(self.network.weights())
 

@@ -14,9 +14,11 @@ from trustnet.data.datamodule import WindowDataModule
 from trustnet.data.images import Framing
 from trustnet.data.tensors import Batch
 from trustnet.errors import InputError
+from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer
 from trustnet.models.forgery.forging import KINDS, augment
 from trustnet.models.forgery.hierarchy import hierarchy_loss
 from trustnet.models.forgery.network import ForgeryDetector
+from trustnet.models.forgery.subject import fit_probe, forgery_score
 from trustnet.models.hardware import pick_dtype
 from trustnet.models.inference import place
 from trustnet.models.training import NetworkModule
@@ -29,6 +31,7 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         backbone: A timm model's hub name or folder. It stays frozen.
         depths: Which of its feature maps are read.
         tree: Each label with its children. The first is the authentic one.
+        subject: The dual encoder whose picture vectors a linear probe reads.
         side: Side of the pictures, in pixels.
         width: Channels at each resolution.
         forged_share: Share of the authentic pictures that are forged on the fly.
@@ -41,6 +44,7 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         backbone: str,
         depths: list[int],
         tree: dict[str, Any],
+        subject: str = DEFAULT_ENCODER,
         side: int = 224,
         width: int = 64,
         forged_share: float = 0.5,
@@ -50,6 +54,7 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         super().__init__()
         self.backbone, self.depths, self.tree, self.side, self.width = backbone, depths, tree, side, width
         self.forged_share, self.false_alarms, self.learning_rate = forged_share, false_alarms, learning_rate
+        self.subject = subject
         self.auc, self.authentic_scores = BinaryAUROC(), CatMetric()
 
     def build(self, data: WindowDataModule) -> ForgeryDetector:
@@ -58,7 +63,10 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
             raise InputError(
                 f"The forgery detector trains on a table of image and kind, with some that are {authentic}."
             )
-        network = ForgeryDetector(self.backbone, self.depths, self.tree, self.side, self.width)
+        subject, self.vectors = self._subject_vectors(data)
+        network = ForgeryDetector(
+            self.backbone, self.depths, self.tree, self.side, self.width, subject, self.vectors.shape[1]
+        )
         made = KINDS if self.forged_share else ()
         self.targets = torch.nn.Buffer(
             torch.tensor([network.heads.targets(kind) for kind in (*kinds, *made)]), persistent=False
@@ -71,15 +79,35 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         return network
 
     def on_fit_start(self) -> None:
-        dtype = pick_dtype(self.device) if "16" in self.trainer.precision else torch.float32
-        place(self.network.colour, self.device, dtype)
+        place(self.network.colour, self.device, self._frozen_dtype)
+        rows = self.data.train_rows
+        coarsest = self.targets[:, 0].cpu()[self.data.tensors.labels[rows]]
+        self.network.probe.copy_(fit_probe(self.vectors[rows], coarsest, len(self.tree)))
+
+    @property
+    def _frozen_dtype(self) -> torch.dtype:
+        return pick_dtype(self.trainer.strategy.root_device) if "16" in self.trainer.precision else torch.float32
+
+    @torch.no_grad()
+    def _subject_vectors(self, data: WindowDataModule) -> tuple[str, Tensor]:
+        """The pinned encoder, and a vector for each row. The probe needs no more than this one pass."""
+        scorer, device = ConsistencyScorer(self.subject, "transformers"), self.trainer.strategy.root_device
+        place(scorer, device, self._frozen_dtype)
+        data.framing = scorer.framing
+        vectors = [
+            scorer.pictures(batch["images"][batch["image_slots"].values[:, 0]].to(device)).cpu()
+            for batch in data.predict_dataloader()
+        ]
+        return str(scorer.source), torch.cat(vectors)
 
     def loss(self, batch: Batch) -> Tensor:
         slots = batch["image_slots"].values[:, 0]
         finding, authentic = self.network(batch["images"][slots]), batch["labels"] == self.authentic
         if self.trainer.validating:
-            self.auc.update(finding.score, ~authentic)
-            self.authentic_scores.update(finding.score[authentic])
+            vectors = self.vectors[batch["rows"].cpu()].to(self.device)
+            score = forgery_score(finding.odds, vectors, self.network.probe)
+            self.auc.update(score, ~authentic)
+            self.authentic_scores.update(score[authentic])
             self.log("val_auc", self.auc, prog_bar=True, batch_size=len(slots))
         masks = functional.adaptive_avg_pool2d(batch["masks"][slots], finding.mask.shape[-1])
         masks = torch.where(authentic[:, None, None, None], 0, masks)

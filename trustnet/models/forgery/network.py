@@ -11,6 +11,7 @@ from trustnet.data.pretrained import Pretrained
 from trustnet.models.forgery.branches import ColourBranch, FrequencyBranch, conv_block
 from trustnet.models.forgery.echo import EchoOdds, echoes
 from trustnet.models.forgery.hierarchy import GatedHeads, Tree
+from trustnet.models.forgery.subject import forged_odds
 from trustnet.models.network import Network
 
 _STRIDES = (8, 14, 28, 56)
@@ -23,23 +24,26 @@ class Finding(NamedTuple):
     echo: Tensor  # the logit of a forgery, going by the echo alone
 
     @property
-    def score(self) -> Tensor:
-        """1 - P(authentic), from the level that every label trains and from the echo.
+    def odds(self) -> Tensor:
+        """The logit of a forgery, from the level that every label trains and from the echo.
 
         They learn apart, since heads that know their training pictures by heart would learn to ignore the echo.
         For the same reason the heads' odds are too bold on new pictures, and count half.
         """
-        coarsest = self.levels[0]
-        return ((coarsest[:, 1:].logsumexp(1) - coarsest[:, 0]) / 2 + self.echo).sigmoid()
+        return forged_odds(self.levels[0]) / 2 + self.echo
 
 
 class ForgeryDetector(Network):
     name = "forgery"
 
-    def __init__(self, backbone: str, depths: list[int], tree: Tree, side: int, width: int) -> None:
+    def __init__(
+        self, backbone: str, depths: list[int], tree: Tree, side: int, width: int, subject: str, subject_width: int
+    ) -> None:
+        """`subject` names the dual encoder whose picture vectors the probe reads. It is run outside this network."""
         super().__init__()
         source = Pretrained.pin(backbone)
         self.settings = {"backbone": str(source), "depths": depths, "tree": tree, "side": side, "width": width}
+        self.settings |= {"subject": subject, "subject_width": subject_width}
         self.framing, self.sizes = Framing(side), [side // stride for stride in _STRIDES]
         self.colour, self.frequency = ColourBranch(source, depths, side), FrequencyBranch(width)
         self.narrow = nn.ModuleList(
@@ -53,6 +57,7 @@ class ForgeryDetector(Network):
         pooled = len(_STRIDES) * width + self.colour.widths[-1] + len(_PEAK_AREAS)
         self.echo = EchoOdds()
         self.heads = GatedHeads(tree, pooled)
+        self.probe = nn.Buffer(torch.zeros(len(tree), subject_width + 1))
         self.threshold = nn.Buffer(torch.tensor(0.5))
 
     def forward(self, pixels: Tensor) -> Finding:
@@ -79,7 +84,7 @@ class ForgeryDetector(Network):
         return Finding(self.heads(torch.cat([overall / 2, peaks], 1)), mask, self.echo(echo_figures))
 
     def pictures(self, pixels: Tensor) -> Tensor:
-        return self(pixels).score[:, None]
+        return self(pixels).odds[:, None]
 
 
 def _resized(maps: Tensor, side: int) -> Tensor:
