@@ -7,5 +7,5 @@ features:
   attention:
 head:
   deeptrust:
-    features_kept: 16
+    features_kept: [10, 16, 32, 64]
     known_from: 0.1

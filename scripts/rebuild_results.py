@@ -10,18 +10,10 @@ from pathlib import Path
 from jsonargparse import auto_cli
 
 from trustnet import evaluate, read_accounts
-from trustnet.display import ablation_table, curve_table
+from trustnet.display import HEADLINES, ablation_table, curve_table
 
 PAGE = Path(__file__).parent.parent / "docs" / "results.md"
 METHODS = ["trustnet", "mapm", "deeptrust", "ucssvm", "egsla"]
-FIGURES = {
-    "average_precision": "average precision",
-    "accuracy": "accuracy",
-    "macro_f1": "macro-F1",
-    "specificity": "specificity",
-    "mcc": "MCC",
-    "calibration_error": "calibration error",
-}
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -34,7 +26,11 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def methods_table(name: str, result: dict) -> str:
     rows = [
-        [method, "{:.3f} ({:.3f}-{:.3f})".format(own["auc"], *own["intervals"]["auc"]), *(own[key] for key in FIGURES)]
+        [
+            method,
+            "{:.3f} ({:.3f}-{:.3f})".format(own["auc"], *own["intervals"]["auc"]),
+            *(own[key] for key in HEADLINES),
+        ]
         for method, own in (result["methods"] | result["baselines"]).items()
     ]
     said = result["verdicts"]
@@ -42,9 +38,11 @@ def methods_table(name: str, result: dict) -> str:
         f"The default method calls {said['genuine']['fake']:,} of {sum(said['genuine'].values()):,} genuine accounts "
         f"`fake`, and {said['fake']['fake']:,} of {sum(said['fake'].values()):,} fakes; "
         f"{said['genuine']['uncertain'] + said['fake']['uncertain']:,} accounts are `uncertain`.",
-        *(f"`{method}` does not apply: {why}" for method, why in result["skipped"].items()),
+        *result["skipped"].values(),
     ]
-    return f"### {name}\n\n{markdown(['method', 'AUC (95% interval)', *FIGURES.values()], rows)}\n\n" + "\n".join(notes)
+    return f"### {name}\n\n{markdown(['method', 'AUC (95% interval)', *HEADLINES.values()], rows)}\n\n" + "\n".join(
+        notes
+    )
 
 
 def main(accounts: Path) -> None:

@@ -14,4 +14,6 @@ MODELS = sorted(path.parent for path in (Path(__file__).parent / "released").glo
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: f"{model.parent.name}-{model.name}")
 def test_a_released_model_scores_as_it_did(model):
     scores = trustnet.load(model).score(model.parent / "data")
-    np.testing.assert_allclose(scores["fake_probability"], pl.read_csv(model.parent / "scores.csv")[model.name], atol=1e-3)
+    np.testing.assert_allclose(
+        scores["fake_probability"], pl.read_csv(model.parent / "scores.csv")[model.name], atol=1e-3
+    )

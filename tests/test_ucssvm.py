@@ -63,7 +63,9 @@ def test_the_line_and_the_search_for_c_against_scikit_learn():
     points = rng.integers(0, 9, (300, 2)) / 4
     is_fake = points @ [1, 0.5] + rng.normal(0, 0.3, 300) < 1.2
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    search = GridSearchCV(SVC(kernel="linear"), {"C": PENALTIES}, cv=folds).fit(points, is_fake)
+    search = GridSearchCV(
+        SVC(kernel="linear", class_weight="balanced"), {"C": PENALTIES}, scoring="balanced_accuracy", cv=folds
+    ).fit(points, is_fake)
     assert best_penalty(points, is_fake) == search.best_params_["C"]
     expected = [*search.best_estimator_.coef_[0], *search.best_estimator_.intercept_]
     np.testing.assert_allclose(fit_line(points, is_fake, search.best_params_["C"]), expected, atol=0.02)

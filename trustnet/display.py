@@ -10,7 +10,7 @@ from rich.table import Table
 if TYPE_CHECKING:
     from trustnet.heads.portraits import Portrait
 
-_HEADLINES = {
+HEADLINES = {
     "average_precision": "average precision",
     "accuracy": "accuracy",
     "macro_f1": "macro-F1",
@@ -41,13 +41,13 @@ def show_evaluation(result: dict[str, Any]) -> None:
     methods, everything = result["methods"], result["methods"] | result["baselines"]
     show_table(
         f"{result['accounts']:,} accounts, {result['folds']} folds",
-        ["method", "AUC", "95% interval", *_HEADLINES.values()],
+        ["method", "AUC", "95% interval", *HEADLINES.values()],
         (
             [
                 name,
                 figures["auc"],
                 "{:.3f}-{:.3f}".format(*figures["intervals"]["auc"]),
-                *(figures[key] for key in _HEADLINES),
+                *(figures[key] for key in HEADLINES),
             ]
             for name, figures in everything.items()
         ),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import torch
-from pydantic import PositiveInt, PrivateAttr
+from pydantic import Field, PositiveInt, PrivateAttr
 from scipy.special import expit
 
 from trustnet.data.labels import FAKE, GENUINE
@@ -38,11 +38,12 @@ class Trust:
 
 
 class DeepTrustHead(Head):
-    features_kept: PositiveInt = 16
+    # One network for each count, each validated on other accounts. Their logits are averaged.
+    features_kept: list[PositiveInt] = Field([10, 16, 32, 64], min_length=1)
     known_from: float = 0.1  # an account of less reputation is too little known to trust
 
     _fitted: Trust = PrivateAttr()
-    _network: DeepTrustNet = PrivateAttr()
+    _networks: list[DeepTrustNet] = PrivateAttr()
 
     @property
     def fitted(self) -> Trust:
@@ -56,13 +57,14 @@ class DeepTrustHead(Head):
         reputation = Reputation.fit(table)
         table, labels, is_fake = labelled_rows(table | reputation.transform(table), labels)
         importance = rank_features(table, is_fake)
-        names = [name for rank, name in enumerate(importance) if rank < self.features_kept or name in _ALWAYS_KEPT]
-        rows = torch.tensor(table.matrix(names), dtype=torch.float32)
-        self._network = fit_network(
-            WindowTensors(torch.tensor(is_fake).long(), [GENUINE, FAKE], profile=rows, profile_columns=names)
-        )
+        self._networks = []
+        for seed, count in enumerate(sorted(self.features_kept)):
+            names = [name for rank, name in enumerate(importance) if rank < count or name in _ALWAYS_KEPT]
+            rows, classes = torch.tensor(table.matrix(names), dtype=torch.float32), torch.tensor(is_fake).long()
+            tensors = WindowTensors(classes, [GENUINE, FAKE], profile=rows, profile_columns=names)
+            self._networks.append(fit_network(tensors, seed))
         kinds = KindModel.fit(table.take(is_fake), labels.filter(is_fake))
-        typical = genuine_medians(table, is_fake, names)
+        typical = genuine_medians(table, is_fake, self._names)
         self._fitted = Trust(reputation, importance, _message_weights(table, is_fake), kinds, typical, table.sentences)
 
     def predict(self, table: FeatureTable) -> Prediction:
@@ -83,15 +85,18 @@ class DeepTrustHead(Head):
 
     def save(self, folder: Path) -> None:
         save_state(self._fitted, folder)
-        self._network.weights().save(folder)
+        for number, network in enumerate(self._networks):
+            network.weights().save(folder / str(number))
 
     def load(self, folder: Path) -> None:
         self._fitted = load_state(Trust, folder)
-        self._network = DeepTrustNet.for_inference(Weights.load(folder, DeepTrustNet.name))
+        saved = (Weights.load(folder / str(number), DeepTrustNet.name) for number in range(len(self.features_kept)))
+        self._networks = list(map(DeepTrustNet.for_inference, saved))
 
     @property
     def _names(self) -> list[str]:
-        return self._network.settings["columns"]
+        """The widest network's inputs, which include those of the others."""
+        return self._networks[-1].settings["columns"]
 
     def _inputs(self, table: FeatureTable) -> tuple[FeatureTable, np.ndarray]:
         table = table | self._fitted.reputation.transform(table)
@@ -99,10 +104,11 @@ class DeepTrustHead(Head):
 
     @torch.no_grad()
     def _logits(self, rows: np.ndarray) -> np.ndarray:
-        pieces = torch.tensor(rows, dtype=torch.float32).split(8192)
-        return (
-            torch.cat([self._network(Padded(piece.nan_to_num(), ~piece.isnan())) for piece in pieces]).double().numpy()
-        )
+        logits = []
+        for network in self._networks:
+            own = torch.tensor(rows[:, [self._names.index(name) for name in network.settings["columns"]]]).float()
+            logits.append(torch.cat([network(Padded(part.nan_to_num(), ~part.isnan())) for part in own.split(8192)]))
+        return torch.stack(logits).double().mean(0).numpy()
 
 
 def rank_features(table: FeatureTable, is_fake: np.ndarray) -> dict[str, float]:

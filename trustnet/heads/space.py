@@ -38,13 +38,17 @@ class Space:
     names: list[str]
     scaler: Scaler
     projections: list[Projection]
+    commonness: np.ndarray  # for each coordinate, the share of the training accounts that have it
 
     @classmethod
     def fit(cls, table: FeatureTable, numbers: list[str], embeddings: list[str]) -> Self:
-        return cls(numbers, Scaler.fit(table.matrix(numbers)), [Projection.fit(table, name) for name in embeddings])
+        projections = [Projection.fit(table, name) for name in embeddings]
+        known = ~np.isnan(np.hstack([table.matrix(numbers), *(each.transform(table) for each in projections)]))
+        return cls(numbers, Scaler.fit(table.matrix(numbers)), projections, known.mean(0))
 
     def transform(self, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
-        """Each account's point, and the share of its coordinates that are known."""
+        """Each account's point, and the share that it has of the usual coordinates."""
         numbers, projected = table.matrix(self.names), [projection.transform(table) for projection in self.projections]
         points = np.hstack([self.scaler.transform(numbers), *map(np.nan_to_num, projected)], dtype=np.float32)
-        return np.ascontiguousarray(points), 1 - np.isnan(np.hstack([numbers, *projected])).mean(1)
+        known = ~np.isnan(np.hstack([numbers, *projected]))
+        return np.ascontiguousarray(points), known @ self.commonness / self.commonness.sum()

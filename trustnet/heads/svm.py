@@ -79,13 +79,14 @@ class SvmHead(Head):
 
 
 def best_penalty(points: np.ndarray, is_fake: np.ndarray) -> float:
-    """The C of the best cross-validated accuracy, and the smallest among equals."""
+    """The C of the best cross-validated balanced accuracy, and the smallest among equals."""
     right = np.zeros(len(PENALTIES))
     for train, test in inner_folds(is_fake):
         for index, penalty in enumerate(PENALTIES):
             line = fit_line(points[train], is_fake[train], penalty)
-            right[index] += ((points[test] @ line[:2] + line[2] > 0) == is_fake[test]).sum()
-    return PENALTIES[right.argmax()]
+            correct = (points[test] @ line[:2] + line[2] > 0) == is_fake[test]
+            right[index] += correct[is_fake[test]].mean() + correct[~is_fake[test]].mean()
+    return PENALTIES[right.round(9).argmax()]
 
 
 def fit_line(points: np.ndarray, is_fake: np.ndarray, penalty: float) -> np.ndarray:
@@ -93,5 +94,7 @@ def fit_line(points: np.ndarray, is_fake: np.ndarray, penalty: float) -> np.ndar
     from sklearn.svm import SVC
 
     rows, copies = np.unique(np.column_stack([points.round(2), is_fake]), axis=0, return_counts=True)
-    model = SVC(C=penalty, kernel="linear").fit(rows[:, :2], rows[:, 2], sample_weight=copies)
+    # Both classes weigh the same: where they overlap, the hinge loss would otherwise call everyone the larger one.
+    balance = len(is_fake) / 2 / np.bincount(is_fake)[rows[:, 2].astype(int)]
+    model = SVC(C=penalty, kernel="linear").fit(rows[:, :2], rows[:, 2], sample_weight=copies * balance)
     return np.append(model.coef_[0], model.intercept_)

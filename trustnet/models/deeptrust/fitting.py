@@ -16,11 +16,11 @@ from trustnet.models.training import quiet_lightning
 from trustnet.models.weights import Weights
 
 
-def fit_network(rows: WindowTensors) -> DeepTrustNet:
+def fit_network(rows: WindowTensors, seed: int) -> DeepTrustNet:
     """On the CPU, where a network this small is fastest, and where one seed gives one result."""
     with tempfile.TemporaryDirectory() as scratch, quiet_lightning(), torch.random.fork_rng([]):
-        torch.manual_seed(0)
-        data, module = WindowDataModule(Path(scratch), ["profile"], labelled=True), DeepTrustModule()
+        torch.manual_seed(seed)
+        data, module = WindowDataModule(Path(scratch), ["profile"], labelled=True, seed=seed), DeepTrustModule()
         data.use(rows)
         best = ModelCheckpoint(scratch, monitor="val_loss", save_weights_only=True)
         Trainer(

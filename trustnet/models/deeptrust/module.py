@@ -23,7 +23,7 @@ class DeepTrustModule(NetworkModule[DeepTrustNet]):
     """
 
     def __init__(
-        self, width: int = 250, dropout: float = 0.5, learning_rate: float = 1e-3, weight_decay: float = 1e-2
+        self, width: int = 250, dropout: float = 0.5, learning_rate: float = 1e-3, weight_decay: float = 3e-3
     ) -> None:
         super().__init__()
         self.width, self.dropout = width, dropout
