@@ -18,6 +18,7 @@ from trustnet.features.runner import Runner
 Squares = dict[Framing, Tensor]
 
 _BATCH_SIZE = {"cpu": 4, "cuda": 256}
+_BATCHES_PER_PIECE = {"cpu": 16, "cuda": 2}  # a piece is decoded, and cached, in one go
 _DECODING = 1  # part of the cache's key: raise it when decoding gives other pixels
 
 
@@ -50,26 +51,23 @@ class PictureEncoder:
 
     def _run(self, folder: Path | None, names: dict[bytes, str], missing: dict[Runner, set[bytes]]) -> None:
         networks: dict[Runner, Any] = {runner: runner.network for runner in missing}
-        framings, size = (
-            {network.framing for network in networks.values()},
-            _BATCH_SIZE[next(iter(missing)).device.type],
-        )
+        framings, device = {network.framing for network in networks.values()}, next(iter(missing)).device
+        size = _BATCH_SIZE[device.type]
         with progress("Reading pictures", len(names)) as advance, torch.inference_mode():
-            for batch in _decoded_batches(folder, names, framings, size):
-                self.decoded += len(batch)
+            for piece in _decoded_pieces(folder, names, framings, size * _BATCHES_PER_PIECE[device.type]):
+                self.decoded += len(piece)
                 for runner, network in networks.items():
-                    if keys := [key for key in batch if key in missing[runner]]:
-                        pixels = torch.stack([batch[key][network.framing] for key in keys]).to(runner.device)
-                        self._caches[runner].write_vectors(
-                            keys, network.pictures(pixels).to("cpu", torch.float16).numpy()
-                        )
-                advance(len(batch))
+                    if keys := [key for key in piece if key in missing[runner]]:
+                        pixels = torch.stack([piece[key][network.framing] for key in keys]).to(device)
+                        vectors = torch.cat([network.pictures(batch) for batch in pixels.split(size)])
+                        self._caches[runner].write_vectors(keys, vectors.to("cpu", torch.float16).numpy())
+                advance(len(piece))
 
 
-def _decoded_batches(
+def _decoded_pieces(
     folder: Path | None, names: dict[bytes, str], framings: set[Framing], size: int
 ) -> Iterator[dict[bytes, Squares]]:
-    """One batch ahead of the networks, so that decoding overlaps with them and memory stays small."""
+    """One piece ahead of the networks, so that decoding overlaps with them and memory stays small."""
 
     def squares(name: str) -> Squares:
         picture = decode_picture(read_picture(folder, name))
