@@ -93,7 +93,7 @@ def test_bad_input_gets_one_message_and_leaves_the_model(run, model, tmp_path, u
 
 def test_a_bad_model_leaves_earlier_scores(run, data, tmp_path):
     (tmp_path / "scores.csv").write_text("earlier")
-    (tmp_path / "model.json").write_text("{")
+    (tmp_path / "trustnet.json").write_text("{")
     status, _, error = run("score", data, "--model", tmp_path, "--out", tmp_path / "scores.csv")
     assert (status, "is damaged" in error, (tmp_path / "scores.csv").read_text()) == (2, True, "earlier")
 

@@ -127,7 +127,7 @@ def test_damage_to_any_file_of_a_model_is_noticed(detector, tmp_path):
         with pytest.raises(InputError, match="is damaged"):
             trustnet.load(tmp_path)
         path.write_bytes(whole)
-    manifest = json.loads((tmp_path / "model.json").read_text())
-    (tmp_path / "model.json").write_text(json.dumps(manifest | {"format_version": 2}))
+    manifest = json.loads((tmp_path / "trustnet.json").read_text())
+    (tmp_path / "trustnet.json").write_text(json.dumps(manifest | {"format_version": 2}))
     with pytest.raises(InputError, match="newer trustnet"):
         trustnet.load(tmp_path)

@@ -8,7 +8,7 @@ import pytest
 
 import trustnet
 
-MODELS = sorted(path.parent for path in (Path(__file__).parent / "released").glob("*/*/model.json"))
+MODELS = sorted(path.parent for path in (Path(__file__).parent / "released").glob("*/*/trustnet.json"))
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: f"{model.parent.name}-{model.name}")

@@ -60,7 +60,8 @@ def test_the_plane_on_a_worked_example():
 
 def test_the_line_and_the_search_for_c_against_scikit_learn():
     rng = np.random.default_rng(0)
-    points = rng.integers(0, 9, (300, 2)) / 4
+    # With repeats, but on no coarse grid: there, points fall exactly on the line and either answer is right.
+    points = rng.uniform(0, 2, (150, 2)).round(2).repeat(2, axis=0)
     is_fake = points @ [1, 0.5] + rng.normal(0, 0.3, 300) < 1.2
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     search = GridSearchCV(

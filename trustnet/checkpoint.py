@@ -1,4 +1,4 @@
-"""Model folders: `model.json`, `features/`, `head/` and a card. Nothing in one is a pickle."""
+"""Model folders: `trustnet.json`, `features/`, `head/` and a card. Nothing in one is a pickle."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -15,7 +15,7 @@ from trustnet.heads.base import Head
 from trustnet.method import Method, validated
 
 FORMAT_VERSION = 1
-MANIFEST = "model.json"
+MANIFEST = "trustnet.json"  # a name that no other tool uses, since it marks a folder as ours to replace
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import polars as pl
 
 from trustnet.data.accounts import Accounts
 from trustnet.data.text import is_notice
+from trustnet.errors import InputError
 
 ACCOUNT = "account"
 
@@ -42,6 +43,8 @@ class Windows:
 
 def cut_windows(accounts: Accounts, max_posts: int, max_days: float | None = None) -> Windows:
     """Keep each account's latest `max_posts` posts, within `max_days` of its own last one."""
+    if max_posts < 1:
+        raise InputError("max_posts must be at least 1.")
     rows = accounts.users.select("user_id").with_row_index(ACCOUNT)
     posts = accounts.posts.lazy().join(rows.lazy(), on="user_id")
     given = set(accounts.posts.columns)

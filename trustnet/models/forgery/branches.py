@@ -1,7 +1,7 @@
 """The two ways in which the forgery detector looks at a picture."""
 
 import json
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -32,10 +32,10 @@ class ColourBranch(Backbone):
             # A vision transformer is built for one size; a convolutional network takes no such argument.
             config = json.loads((source.folder("config.json") / "config.json").read_bytes())
             size: dict[str, Any] = {"img_size": side} if config["pretrained_cfg"].get("fixed_input_size") else {}
-            self.trunk: Any = timm.create_model(name, pretrained=True, features_only=True, out_indices=depths, **size)
+            self.trunk = timm.create_model(name, pretrained=True, features_only=True, out_indices=depths, **size)
         self.trunk.eval().requires_grad_(False)
-        self.widths: list[int] = self.trunk.feature_info.channels()
-        self.standardise = Standardise(self.trunk.pretrained_cfg["mean"], self.trunk.pretrained_cfg["std"])
+        self.widths: list[int] = cast(Any, self.trunk).feature_info.channels()
+        self.standardise = Standardise(config["pretrained_cfg"]["mean"], config["pretrained_cfg"]["std"])
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         return self.trunk(self.standardise(pixels).to(self.dtype))
