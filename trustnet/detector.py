@@ -117,7 +117,7 @@ class Detector:
         return accounts.users.select("user_id", *columns)
 
     def feature_table(self, accounts: Accounts) -> FeatureTable:
-        return self._compute(self._windows(accounts), self._model.groups)[0]
+        return self._compute(self._windows(accounts), self._model.groups)
 
     def read_new(self, data: Data) -> tuple[Windows, FeatureTable]:
         """The windows of accounts to be judged, and those of their features that training used."""
@@ -128,7 +128,7 @@ class Detector:
                 raise InputError(f"The data has none of the columns that the model needs: {', '.join(lacking)}.")
             log.warning("The model was trained with columns that this data lacks: %s.", ", ".join(lacking))
         windows = self._windows(accounts)
-        return windows, self._compute(windows, training.groups)[0]
+        return windows, self._compute(windows, training.groups)
 
     def head_of(self, kind: type[SomeHead], methods: str) -> SomeHead:
         if not isinstance(self._model.head, kind):
@@ -141,14 +141,15 @@ class Detector:
     def _windows(self, accounts: Accounts) -> Windows:
         return cut_windows(accounts, self.method.window.max_posts, self.method.window.max_days)
 
-    def _compute(self, windows: Windows, groups: Iterable[str]) -> tuple[FeatureTable, list[str]]:
-        """The features of those groups, and the groups that gave any."""
-        tables = {name: self._model.groups[name].compute(windows, self.device) for name in groups}
-        fruitful = [name for name, table in tables.items() if table.blocks or table.ties or table.known_numbers()]
-        return reduce(or_, tables.values(), FeatureTable(len(windows))), fruitful
+    def _compute(self, windows: Windows, groups: Iterable[str]) -> FeatureTable:
+        tables = (self._model.groups[name].compute(windows, self.device) for name in groups)
+        return reduce(or_, tables, FeatureTable(len(windows)))
 
     def _training_rows(self, accounts: Accounts) -> tuple[FeatureTable, pl.Series, Training]:
-        table, groups = self._compute(self._windows(accounts), self._model.groups)
+        windows = self._windows(accounts)
+        tables = {name: self._compute(windows, [name]) for name in self._model.groups}
+        groups = [name for name, table in tables.items() if table.blocks or table.ties or table.known_numbers()]
+        table = reduce(or_, tables.values())
         counts = accounts.users.height, accounts.posts.height, accounts.label_counts()
         order = canonical_order(accounts)
         return table.take(order), accounts.users["label"].gather(order), Training(*counts, _columns(accounts), groups)

@@ -77,8 +77,7 @@ class WindowDataModule(LightningDataModule):
 
     def use(self, tensors: WindowTensors) -> None:
         """Take tensors that are in memory, in place of those at `path`."""
-        wanted = {"images" if part == "pairs" else part for part in self.parts}
-        unused: dict[str, Any] = dict.fromkeys({"texts", "gaps", "images", "profile"} - wanted)
+        unused: dict[str, Any] = dict.fromkeys({"texts", "gaps", "images", "profile"} - set(map(_field_of, self.parts)))
         self.tensors = replace(tensors, **unused)
         self.train_rows, self.validation_rows = self._split(self._usable_rows())
 
@@ -124,7 +123,7 @@ class WindowDataModule(LightningDataModule):
     def _usable_rows(self) -> Tensor:
         usable = torch.zeros(len(self.tensors), dtype=torch.bool)
         for part in self.parts:
-            if (stored := getattr(self.tensors, "images" if part == "pairs" else part)) is None:
+            if (stored := getattr(self.tensors, _field_of(part))) is None:
                 raise InputError(f"{self.path} holds no {part}.")
             # One gap leaves nothing to predict.
             usable |= ~stored.isnan().all(1) if part == "profile" else stored.lengths() >= (2 if part == "gaps" else 1)
@@ -160,6 +159,11 @@ class WindowDataModule(LightningDataModule):
             persistent_workers=workers > 0,
             pin_memory=on_gpu,
         )
+
+
+def _field_of(part: Part) -> str:
+    """The field of `WindowTensors` that holds a part. A pair is a window of one image, with a caption."""
+    return "images" if part == "pairs" else part
 
 
 def _collate(

@@ -18,7 +18,7 @@ from trustnet.data.ragged import Ragged
 from trustnet.data.schema import FEATURE_ROWS, PICTURES, TOPIC_TEXTS
 from trustnet.data.tables import read_table
 from trustnet.data.tensors import UNLABELLED, Part, WindowTensors
-from trustnet.data.text import caption_wording, topic_wording, wording
+from trustnet.data.text import caption_wording, topic_wording
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.errors import InputError
 
@@ -78,8 +78,7 @@ def prepare_windows(
             raise InputError(f"Batches of {part} need the {_NEEDED_COLUMN[part]} column in posts.")
     values: dict[str, Any] = {}
     if "texts" in parts and tokenizer is not None:
-        posts = windows.posts.select(ACCOUNT, wording(pl.col("text"))).drop_nulls()
-        values["texts"], distinct = _indexed(posts, "text", len(windows))
+        values["texts"], distinct = _indexed(windows.worded_posts(), "text", len(windows))
         values["tokens"] = tokenizer(distinct)
     if "gaps" in parts:
         values["gaps"] = gap_minutes(windows)

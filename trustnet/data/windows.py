@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from trustnet.data.accounts import Accounts
-from trustnet.data.text import is_notice
+from trustnet.data.text import is_notice, wording
 from trustnet.errors import InputError
 
 ACCOUNT = "account"
@@ -26,6 +26,12 @@ class Windows:
 
     def __len__(self) -> int:
         return self.users.height
+
+    def worded_posts(self) -> pl.DataFrame:
+        """A row of `account` and `text` for each post that has words, as encoders read them."""
+        if "text" not in self.posts:
+            return pl.DataFrame(schema={ACCOUNT: pl.UInt32, "text": pl.String})
+        return self.posts.select(ACCOUNT, wording(pl.col("text"))).drop_nulls()
 
     def picture_pairs(self) -> pl.DataFrame:
         """A row of `account`, `image` and `text` for each picture of each post."""

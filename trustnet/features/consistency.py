@@ -45,6 +45,11 @@ class Consistency(Settings):
     def pinned_summariser(self) -> Pretrained | None:
         return None if self.summariser is None else Pretrained.pin(self.summariser)
 
+    def runner(self, device: str, precision: Precision) -> Runner:
+        name = self.weights.settings["encoder"].rpartition("@")[0]
+        build = partial(ConsistencyScorer.for_inference, self.weights)
+        return Runner(name, self.weights.digest(), build, device, precision)
+
     def save(self, folder: Path) -> dict[str, Any]:
         self.weights.save(folder / ConsistencyScorer.name)
         summariser = self.pinned_summariser and str(self.pinned_summariser)
@@ -58,8 +63,7 @@ class PairScorer:
     def __init__(self, settings: Consistency, device: str = "auto", precision: Precision = "auto") -> None:
         weights, library = settings.weights, settings.weights.settings["library"]
         source = pin_encoder(weights.settings["encoder"], library)
-        build = partial(ConsistencyScorer.for_inference, weights)
-        self.runner = Runner(source.name, weights.digest(), build, device, precision)
+        self.runner = settings.runner(device, precision)
         self.captioner = Captioner(self.runner, source, library, settings.long_posts, settings.pinned_summariser)
         self.encoder = TextEncoder(self.runner, lambda: self.captioner.tokenizer)
 

@@ -89,7 +89,7 @@ class ImageFeatures(FeatureGroup):
                 build = partial(ForgeryDetector.for_inference, self.forgery_weights)
                 runners["forgery"] = Runner("forgery", self.forgery_weights.digest(), build, device, self.precision)
                 subject = Consistency(encoder=self.forgery_weights.settings["subject"])
-                runners["subject"] = PairScorer(subject, device, self.precision).runner
+                runners["subject"] = subject.runner(device, self.precision)
             if self.consistency is not None:
                 scorer = PairScorer(self.consistency, device, self.precision)
                 runners["consistency"] = scorer.runner

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from trustnet.data.text import HASHTAG, LINK, wording
+from trustnet.data.text import HASHTAG, LINK
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import Block, Feature, FeatureGroup, FeatureTable, over_posts
 from trustnet.features.ngrams import count_ngrams
@@ -34,7 +34,7 @@ class LikenessFeatures(FeatureGroup):
                 np.sqrt(np.bincount(hours @ [24, 1], minlength=24 * len(windows))).reshape(-1, 24)
             )
         if "text" in posts:
-            counts = count_ngrams(posts.select(ACCOUNT, wording(_text)), len(windows)).values
+            counts = count_ngrams(windows.worded_posts(), len(windows)).values
             # A count sketch: folding the columns with random signs keeps the angles between accounts.
             cells = (
                 np.sqrt(counts.data) * (1 - 2 * (counts.indices // _SKETCH_WIDTH % 2)),

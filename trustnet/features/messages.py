@@ -63,10 +63,7 @@ class MessageFeatures(SemanticFeatures):
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         table = over_posts(FEATURES, Windows(windows.users, self.per_post(windows, device)))
-        if (
-            "text" not in windows.posts
-            or (posts := windows.posts.select(ACCOUNT, wording(_text)).drop_nulls()).is_empty()
-        ):
+        if (posts := windows.worded_posts()).is_empty():
             return table
         # With no keyword, an account's topic is its own: authority is the mean cosine between two of its posts.
         means = self.text_encoder(device).mean_by_account(posts, len(windows), unit_length).values

@@ -4,12 +4,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 from pydantic import PositiveInt, PrivateAttr
 
 from trustnet.data.pretrained import Pretrained
-from trustnet.data.text import wording
-from trustnet.data.windows import ACCOUNT, Windows
+from trustnet.data.windows import Windows
 from trustnet.features.base import FeatureGroup, FeatureTable
 from trustnet.features.encoder import TextEncoder
 from trustnet.models.hardware import Precision
@@ -34,10 +32,7 @@ class SemanticFeatures(FeatureGroup):
         return self._encoders[device]
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
-        if "text" not in windows.posts.columns:
-            return FeatureTable(len(windows))
-        posts = windows.posts.select(ACCOUNT, wording(pl.col("text"))).drop_nulls()
-        if posts.is_empty():
+        if (posts := windows.worded_posts()).is_empty():
             return FeatureTable(len(windows))
         embedding = self.text_encoder(device).mean_by_account(posts, len(windows))
         return FeatureTable(
