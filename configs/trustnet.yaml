@@ -1,4 +1,4 @@
-# The default detector: every signal that works in any language, fused.
+# The default detector: the signals that earn their place, fused. It loads a network only for pictures.
 name: trustnet
 window:
   max_posts: 200
@@ -7,9 +7,7 @@ features:
   timing:
   content:
   ngrams:
-  intervals:
   images:
-  semantics:
   coordination:
 head:
   fused:

@@ -5,9 +5,9 @@ import trustnet
 
 # Each may import only from those before it.
 LAYERS = [
-    *["errors", "console", "shipped", "settings", "atomic"],
-    *["data", "models", "features", "heads", "method", "checkpoint", "detector", "ranking", "evaluation"],
-    *["display", "fit", "commands", "cli", "__init__", "__main__"],
+    *["errors", "console", "shipped", "settings", "atomic", "data", "models", "features", "heads"],
+    *["verdicts", "scores", "distributed", "config", "method", "extraction", "checkpoint", "tuning", "suggestions"],
+    *["detector", "ranking", "evaluation", "report", "display", "fit", "commands", "cli", "__init__", "__main__"],
 ]
 
 

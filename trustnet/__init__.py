@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any
 from trustnet.errors import InputError
 
 if TYPE_CHECKING:
+    from trustnet.config import Config
     from trustnet.data.accounts import read_accounts
+    from trustnet.data.convert import convert
+    from trustnet.data.layout import Layout
     from trustnet.data.synthetic import synthesize
     from trustnet.detector import Detector
     from trustnet.evaluation.comparison import evaluate
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Detector",
     "InputError",
+    "Layout",
+    "convert",
     "evaluate",
     "find_groups",
     "load",
@@ -28,6 +33,8 @@ __all__ = [
 
 _HOMES = {
     "Detector": "detector",
+    "Layout": "data.layout",
+    "convert": "data.convert",
     "evaluate": "evaluation.comparison",
     "find_groups": "features.coordination.groups",
     "rank_accounts": "ranking",
@@ -37,11 +44,11 @@ _HOMES = {
 }
 
 
-def load(path: str | PathLike[str], device: str = "auto") -> "Detector":
-    """Load a model folder."""
+def load(path: str | PathLike[str] | None = None, device: str = "auto", config: "Config | None" = None) -> "Detector":
+    """Load a model folder, or else the general model that comes with trustnet."""
     from trustnet.detector import Detector
 
-    return Detector.load(path, device)
+    return Detector.load(path, device, config)
 
 
 def __getattr__(name: str) -> Any:

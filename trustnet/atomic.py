@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,8 +11,15 @@ from trustnet.errors import InputError
 
 def require_replaceable(folder: Path, marker: str) -> None:
     """A folder may be replaced if it is empty, or if the file `marker` shows that we wrote it."""
+    restore(folder)
     if folder.exists() and not (folder.is_dir() and ((folder / marker).is_file() or not any(folder.iterdir()))):
         raise InputError(f"{folder} exists and has no {marker}, so it will not be replaced. Choose another folder.")
+
+
+def restore(folder: Path) -> None:
+    """Swapping folders takes two renames. If a run was killed between them, put the earlier folder back."""
+    if not folder.exists() and _set_aside(folder).is_dir():
+        _set_aside(folder).rename(folder.resolve())
 
 
 @contextmanager
@@ -23,24 +30,30 @@ def new_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def new_folder(folder: Path, marker: str) -> Iterator[Path]:
-    """Yield a draft that becomes `folder`. Whatever else the user keeps in `folder` is carried over."""
+def new_folder(folder: Path, marker: str, ours: Collection[str] = ()) -> Iterator[Path]:
+    """Yield a draft that becomes `folder`. Whatever else the user keeps there is carried over, but none of `ours`."""
     require_replaceable(folder, marker)
     folder = folder.resolve()
     with _scratch_beside(folder) as scratch:
-        draft, previous = scratch / "new", scratch / "previous"
+        draft = scratch / "new"
         draft.mkdir()
         yield draft
-        if folder.exists():
-            for entry in folder.iterdir():
-                if not (draft / entry.name).exists():
-                    (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, draft / entry.name)
-            folder.rename(previous)
         try:
+            if folder.exists():
+                for entry in folder.iterdir():
+                    if entry.name not in ours and not (draft / entry.name).exists():
+                        (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, draft / entry.name)
+                shutil.rmtree(_set_aside(folder), ignore_errors=True)
+                folder.rename(_set_aside(folder))
             draft.rename(folder)
         finally:
-            if previous.exists() and not folder.exists():
-                previous.rename(folder)
+            restore(folder)
+        if _set_aside(folder).exists():
+            _set_aside(folder).rename(scratch / "previous")
+
+
+def _set_aside(folder: Path) -> Path:
+    return folder.resolve().parent / f".{folder.resolve().name}.trustnet-previous"
 
 
 @contextmanager

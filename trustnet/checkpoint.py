@@ -1,40 +1,95 @@
 """Model folders: `trustnet.json`, `features/`, `head/` and a card. Nothing in one is a pickle."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Self
 
+import numpy as np
+import polars as pl
 import xxhash
 import yaml
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
-from trustnet.atomic import new_folder
+from trustnet.atomic import new_folder, restore
+from trustnet.console import log
+from trustnet.data.labels import GENUINE
 from trustnet.errors import InputError
+from trustnet.extraction import TrainingRows
 from trustnet.features.base import FeatureGroup
 from trustnet.heads.base import Head
-from trustnet.method import Method, validated
+from trustnet.method import Method
+from trustnet.settings import validated
 
 FORMAT_VERSION = 1
 MANIFEST = "trustnet.json"  # a name that no other tool uses, since it marks a folder as ours to replace
+_SEEN = "head/seen.safetensors"
 
 
 @dataclass(frozen=True)
 class Training:
-    """What a model was trained on, in counts and column names only."""
+    """What a model was trained on, in counts, column names and hashes only."""
 
     accounts: int
     posts: int
     labels: dict[str, int]
     columns: list[str]
     groups: list[str]  # the feature groups that gave this data anything; scoring runs no others
+    sets: int
+    finetuned: bool
+    seen: np.ndarray  # fingerprints of the labelled accounts, a base model's included
+
+    @classmethod
+    def of(cls, sets: Sequence[TrainingRows], base: "Training | None" = None) -> Self:
+        labels, earlier = pl.concat(rows.labels for rows in sets), [base] if base else []
+        groups = [*(rows.groups for rows in sets), *(each.groups for each in earlier)]
+        seen = [*(rows.fingerprints[rows.labels.is_not_null()] for rows in sets), *(each.seen for each in earlier)]
+        return cls(
+            len(labels),
+            sum(rows.posts for rows in sets),
+            dict(sorted(labels.drop_nulls().value_counts().rows())),
+            list(dict.fromkeys(column for rows in sets for column in rows.columns)),
+            list(dict.fromkeys(name for names in groups for name in names)),
+            len(sets),
+            base is not None,
+            np.unique(np.concatenate(seen)),
+        )
+
+    @property
+    def fake_share(self) -> float:
+        return 1 - self.labels.get(GENUINE, 0) / max(sum(self.labels.values()), 1)
+
+    def check_columns(self, given: list[str]) -> None:
+        """A general model expects only some of its columns from any one platform."""
+        lacking = [column for column in self.columns if column not in given]
+        if lacking == self.columns and self.sets == 1:
+            raise InputError(f"The data has none of the columns that the model needs: {', '.join(lacking)}.")
+        if lacking and self.sets == 1:
+            log.warning("The model was trained with columns that this data lacks: %s.", ", ".join(lacking))
 
 
 @dataclass(frozen=True)
 class Model:
     method: Method
-    groups: dict[str, FeatureGroup]
+    groups: dict[str, FeatureGroup]  # those built so far. Building one can import PyTorch
     head: Head
     training: Training | None = None
+
+    def group(self, name: str) -> FeatureGroup:
+        if name not in self.groups:
+            self.groups[name] = self.method.build_group(name)
+        return self.groups[name]
+
+    def widened(self) -> "Model":
+        """For fine-tuning. A general model lacks the signals that hold on one platform only, and gains them here."""
+        if self.training is None or self.training.sets == 1:
+            return self
+        default = Method.named("trustnet")
+        changes = {"name": default.name, "features": default.features | self.method.features}
+        return replace(self, method=self.method.model_copy(update=changes))
 
 
 def save_model(model: Model, training: Training, folder: Path) -> None:
@@ -45,17 +100,19 @@ def save_model(model: Model, training: Training, folder: Path) -> None:
         # Defaults are written out, since a later release may change them.
         method = model.method.model_dump() | {
             "features": {
-                name: group.save(draft / "features") if name in training.groups else group.model_dump()
-                for name, group in model.groups.items()
+                name: model.group(name).save(draft / "features") if name in training.groups else given
+                for name, given in model.method.features.items()
             },
             "head": dict.fromkeys(model.method.head, model.head.model_dump()),
         }
+        facts = asdict(training)
+        (draft / _SEEN).write_bytes(save({"seen": facts.pop("seen")}))
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         manifest = {
             "format_version": FORMAT_VERSION,
             "trustnet_version": version("trustnet"),
             "method": method,
-            "training": asdict(training),
+            "training": facts,
             "checksums": {path.relative_to(draft).as_posix(): _checksum(path) for path in files},
         }
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
@@ -63,6 +120,7 @@ def save_model(model: Model, training: Training, folder: Path) -> None:
 
 
 def load_model(folder: Path) -> Model:
+    restore(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is not a model folder: it has no {MANIFEST}. Make one with `trustnet train`.")
     try:
@@ -74,14 +132,14 @@ def load_model(folder: Path) -> Model:
             if name not in files or _checksum(files[name]) != checksum:
                 raise ValueError(f"{name} is missing or has changed")
         method = validated(Method, manifest["method"], f"The model {folder}")
-        training = Training(**manifest["training"])
-        model = Model(method, method.build_features(), method.build_head(), training)
+        training = Training(**manifest["training"], seen=load((folder / _SEEN).read_bytes())["seen"])
+        model = Model(method, {}, method.build_head(), training)
         for name in training.groups:
-            model.groups[name].load(folder / "features")
+            model.group(name).load(folder / "features")
         model.head.load(folder / "head")
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, SafetensorError) as error:
         raise InputError(f"The model {folder} is damaged ({error}). Copy it again, or train again.") from error
     return model
 
@@ -92,6 +150,8 @@ def _checksum(path: Path) -> str:
 
 def _card(method: dict[str, object], training: Training) -> str:
     labels = ", ".join(f"{count:,} {label}" for label, count in training.labels.items()) or "none"
+    origin = f", in {training.sets} sets" * (training.sets > 1)
+    origin += ". It was fine-tuned from a model that it contains, and whose terms it shares" * training.finetuned
     return f"""\
 # trustnet model
 
@@ -99,7 +159,7 @@ Use it with `trustnet score DATA --model THIS_FOLDER --out scores.csv`.
 
 ## Training data
 
-{training.accounts:,} accounts and {training.posts:,} posts.
+{training.accounts:,} accounts and {training.posts:,} posts{origin}.
 
 ```
 labels: {labels.replace("`", "'")}

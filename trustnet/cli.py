@@ -3,26 +3,31 @@
 import inspect
 import io
 import logging
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from jsonargparse import ArgumentParser
 
-from trustnet import commands
+from trustnet.commands import SHARED_HELP, exploring, housekeeping, judging, training
 from trustnet.errors import InputError
 
 COMMANDS: dict[str, Callable[..., str | None]] = {
     command.__name__: command
     for command in (
-        commands.train,
-        commands.score,
-        commands.cluster,
-        commands.evaluate,
-        commands.features,
-        commands.groups,
-        commands.rank,
-        commands.synth,
+        judging.score,
+        judging.report,
+        training.finetune,
+        training.train,
+        training.evaluate,
+        exploring.cluster,
+        exploring.groups,
+        judging.rank,
+        exploring.features,
+        housekeeping.convert,
+        housekeeping.synth,
+        housekeeping.cache,
     )
 }
 
@@ -54,14 +59,34 @@ def _run(arguments: list[str]) -> str | None:
     parser = ArgumentParser(prog="trustnet", description="Find fake accounts on microblogs.")
     subcommands = parser.add_subcommands(dest="command", description="`trustnet COMMAND --help` lists its options.")
     for name, command in COMMANDS.items():
-        subparser, parameters = ArgumentParser(), inspect.signature(command).parameters
-        if arguments[:1] == [name]:
-            if "data" in parameters:
-                subparser.add_argument("data", type=Path, help="A folder with users and, optionally, posts.")
-            subparser.add_function_arguments(command, skip={"data"})
-            switches = {f"--{option}" for option, parameter in parameters.items() if parameter.default is False}
-            arguments = [f"{argument}=true" if argument in switches else argument for argument in arguments]
+        is_chosen = arguments[:1] == [name]
+        subparser = _parser_of(command) if is_chosen else ArgumentParser()
+        arguments = [_spelled_out(argument, command) for argument in arguments] if is_chosen else arguments
         subcommands.add_subcommand(name, subparser, help=str(command.__doc__).splitlines()[0])
     subcommands.add_subcommand("fit", ArgumentParser(), help="Train one network with Lightning.")
     parsed = parser.parse_args(arguments)
-    return COMMANDS[parsed.command](**parser.instantiate(parsed)[parsed.command])
+    return COMMANDS[parsed.command](**parser.instantiate(parsed).get(parsed.command, {}))
+
+
+def _parser_of(command: Callable[..., object]) -> ArgumentParser:
+    parser, parameters = (
+        ArgumentParser(description=str(command.__doc__).splitlines()[0]),
+        inspect.signature(command).parameters,
+    )
+    if "data" in parameters:
+        several = {} if parameters["data"].annotation is Path else {"nargs": "+"}
+        parser.add_argument("data", type=Path, help="A folder of users and posts, one table, or an export.", **several)
+    parser.add_function_arguments(command, skip={"data", *SHARED_HELP})
+    for name, parameter in parameters.items():
+        if name in SHARED_HELP:
+            parser.add_argument(
+                f"--{name}", type=parameter.annotation, default=parameter.default, help=SHARED_HELP[name]
+            )
+    return parser
+
+
+def _spelled_out(argument: str, command: Callable[..., object]) -> str:
+    """`--fake-share` is `--fake_share`, and a bare switch is true."""
+    argument = re.sub(r"(?<=^--)[a-z-]+", lambda option: option[0].replace("-", "_"), argument)
+    parameter = inspect.signature(command).parameters.get(argument.removeprefix("--"))
+    return f"{argument}=true" if argument.startswith("--") and parameter and parameter.default is False else argument

@@ -8,13 +8,14 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 log = logging.getLogger("trustnet")
+_STANDARD_ERROR = Console(stderr=True)  # one, so that a bar can be drawn under another
 
 
 @contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(description: str, total: int, shown: bool = True) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar. The bar is drawn on a terminal only."""
-    console = Console(stderr=True)
+    console = _STANDARD_ERROR
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(*columns, console=console, transient=True, disable=not (shown and console.is_terminal)) as bar:
         task = bar.add_task(description, total=total)
         yield lambda count: bar.advance(task, count)

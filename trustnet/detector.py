@@ -1,9 +1,9 @@
-"""The Python API: fit, score, cluster, save and load."""
+"""The Python API: fit, fine-tune, score, cluster, save and load."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import reduce
-from operator import or_
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -12,175 +12,229 @@ import numpy as np
 import polars as pl
 
 from trustnet.checkpoint import Model, Training, load_model, save_model
+from trustnet.config import Config, Run, method_keys
 from trustnet.console import log
-from trustnet.data.accounts import Accounts, Data, read_accounts
-from trustnet.data.labels import FAKE, GENUINE, require_both_classes
-from trustnet.data.windows import Windows, cut_windows
+from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
+from trustnet.data.labels import require_both_classes
+from trustnet.data.shards import Shards, open_shards
+from trustnet.data.windows import Windows
 from trustnet.errors import InputError
+from trustnet.extraction import ByGroup, Extraction, Result, TrainingRows, columns_of, side_by_side
 from trustnet.features.base import FeatureGroup, FeatureTable
-from trustnet.heads.base import Head, Prediction
-from trustnet.method import Config, Method, Verdicts, validated
+from trustnet.heads.base import Head
+from trustnet.method import Method
+from trustnet.scores import score_rows
+from trustnet.settings import validated
+from trustnet.shipped import GENERAL_MODEL
+from trustnet.verdicts import Verdicts
 
 if TYPE_CHECKING:
+    from trustnet.heads.fused.head import FusedHead
     from trustnet.heads.portraits import Portrait
     from trustnet.heads.spectral import SpectralHead
 
 SomeHead = TypeVar("SomeHead", bound=Head)
 
-UNCERTAIN = "uncertain"
 _ALWAYS_WRITTEN = ("interval_error", "consistency", "forgery")
 
 
 class Detector:
     """A method and, once fitted or loaded, what it has learned.
 
-    `data` is a folder, a users frame, or `{"users": ..., "posts": ...}` with pandas or polars frames.
-    Results are polars frames with one row for each account, in the order of `users`.
+    `data` is a folder, an export, a frame, or `{"users": ..., "posts": ...}` with pandas or polars frames.
+    `genuine` names the label of genuine accounts, where its spelling is not a usual one. `labels` is a file or frame
+    of `user_id` and `label`. Results are polars frames with one row for each account, in the order of `users`.
     """
 
-    def __init__(self, method: str | Method = "trustnet", config: Config | None = None, device: str = "auto") -> None:
-        method = Method.named(method, config) if isinstance(method, str) else method
-        self._model = Model(method, method.build_features(), method.build_head())
-        self.device = device
+    def __init__(
+        self, method: str | Method | Model = "trustnet", config: Config | None = None, device: str = "auto"
+    ) -> None:
+        if device not in ("auto", "cpu"):
+            from trustnet.models.hardware import pick_device
+
+            pick_device(device)
+        self.run, self.device = Run.of(config), device
+        if not isinstance(method, Model):
+            method = Method.named(method, config) if isinstance(method, str) else method
+            method = Model(method, {name: method.build_group(name) for name in method.features}, method.build_head())
+        self.model = method
 
     @classmethod
-    def load(cls, path: str | PathLike[str], device: str = "auto") -> Self:
-        model = load_model(Path(path))
-        detector = cls(model.method, device=device)
-        detector._model = model
-        return detector
+    def load(cls, path: str | PathLike[str] | None = None, device: str = "auto", config: Config | None = None) -> Self:
+        """Without a path, the general model that comes with trustnet."""
+        model, changes = load_model(GENERAL_MODEL if path is None else Path(path)), method_keys(config)
+        method = validated(Method, model.method.model_dump() | changes, "The config")
+        if fixed := sorted(changes.keys() - {"verdicts"}):
+            log.info("The config's %s: not used, since the model has its own.", ", ".join(fixed))
+        return cls(replace(model, method=model.method.model_copy(update={"verdicts": method.verdicts})), config, device)
 
     @property
     def method(self) -> Method:
-        return self._model.method
+        return self.model.method
 
     @property
-    def groups(self) -> dict[str, FeatureGroup]:
-        return self._model.groups
+    def training(self) -> Training:
+        if self.model.training is None:
+            raise InputError("This detector is not trained. Call fit, or load a saved one.")
+        return self.model.training
 
     @property
     def portraits(self) -> "list[Portrait]":
         """Each cluster's name, size and traits."""
-        self._require_fitted()
-        return self._spectral_head().portraits
+        return self._spectral_head().portraits if self.training else []
 
-    def fit(self, data: Data, genuine: str | None = None) -> Self:
-        """`genuine` names the label of genuine accounts, where its spelling is not a usual one."""
-        accounts = read_accounts(data, genuine)
-        require_both_classes(accounts.users["label"])
-        table, labels, training = self._training_rows(accounts)
+    def fit(self, data: "Data | list[Data]", genuine: str | None = None, labels: Labels = True) -> Self:
+        """A list of sets from several platforms gives a general model, which also judges platforms new to it."""
+        sets = [self._training_rows(each, genuine, labels) for each in (data if isinstance(data, list) else [data])]
         head = self.method.build_head()
-        head.fit(table, labels)
-        self._model = replace(self._model, head=head, training=training)
+        if len(sets) == 1:
+            head.fit(sets[0].table, sets[0].labels)
+        else:
+            self._fused_head(head).fit_general([(rows.table, rows.labels) for rows in sets])
+        self.model = replace(self.model, head=head, training=Training.of(sets))
         return self
 
-    def score(self, data: Data) -> pl.DataFrame:
-        """`user_id`, `fake_probability`, `verdict`, `kind` and `reasons`."""
-        windows, table = self.read_new(data)
-        prediction, reasons = self._model.head.predict(table), self._model.head.explain(table)
-        verdict = pl.Series(verdicts(prediction, self.method.verdicts))
-        thin = pl.Series(prediction.evidence < self.method.verdicts.min_evidence)
-        caveat = pl.when(thin).then(pl.lit("too little is known about this account"))
-        return windows.users.select(
-            "user_id",
-            fake_probability=prediction.fake_probability,
-            verdict=verdict,
-            kind=pl.when(verdict == FAKE).then(prediction.kind),
-            reasons=pl.concat_str(caveat, reasons.replace("", None), separator="; ", ignore_nulls=True).replace(
-                "", "no signal stands out"
-            ),
+    def finetune(
+        self,
+        data: Data,
+        genuine: str | None = None,
+        labels: Labels = True,
+        encoder_layers: int = 0,
+        encoder: str | None = None,
+    ) -> Self:
+        """Adapt to a new platform from a few labels. Accounts without one help too.
+
+        `encoder_layers` also trains that many top layers of a text `encoder`, by default a multilingual one.
+        """
+        head, before = self._fused_head(self.model.head), self.training
+        adapted = type(self)(self.model.widened(), device=self.device)
+        adapted.run, spent = self.run, np.zeros(0, np.uint64)
+        if encoder_layers:
+            from trustnet.tuning import with_tuned_encoder
+
+            data, labels = self.read(data, genuine, labels), True
+            adapted.model, spent = with_tuned_encoder(adapted.model, data, encoder_layers, encoder, self.device)
+        elif encoder is not None:
+            raise InputError("An encoder is used only where its top layers are trained. Set encoder_layers too.")
+        rows = adapted._training_rows(data, genuine, labels)
+        table = rows.table.hiding("tuned_text", np.isin(rows.fingerprints, spent))
+        head = head.finetuned(table, rows.labels, np.isin(rows.fingerprints, before.seen))
+        self.model = replace(adapted.model, head=head, training=Training.of([rows], before))
+        return self
+
+    def score(self, data: Data, fake_share: float | None = None, precision: float | None = None) -> pl.DataFrame:
+        """`user_id`, `fake_probability`, `verdict`, `kind` and `reasons`.
+
+        `fake_share` is the share of fakes that you expect. `precision` is the least probability that is called `fake`.
+        """
+        finish = partial(score_rows, self.model.head, self.verdicts(fake_share, precision), self.training.fake_share)
+        return pl.concat(
+            self._map_new(data, lambda windows, tables: finish(windows.users, side_by_side(windows, tables)))
         )
 
-    def cluster(self, data: Data, clusters: int | None = None, genuine: str | None = None) -> pl.DataFrame:
+    def suggest(self, data: Data, count: int = 50, genuine: str | None = None, labels: Labels = True) -> pl.DataFrame:
+        """The unlabelled accounts whose labels would teach the most, as a table for `labels` once it is filled in."""
+        from trustnet.suggestions import worth_labelling
+
+        accounts = self.read(data, genuine, labels)
+        table = self.read_new(accounts)[1]
+        scores = score_rows(self.model.head, self.verdicts(), self.training.fake_share, accounts.users, table)
+        return worth_labelling(accounts.users, table, scores, count)
+
+    def cluster(
+        self, data: Data, clusters: int | None = None, genuine: str | None = None, labels: Labels = True
+    ) -> pl.DataFrame:
         """Fit clusters, and return `user_id`, `cluster` and `cluster_name`. Labels, if any, only name them."""
         head = self._spectral_head()
         changes = {} if clusters is None else {"clusters": clusters}
         head = validated(type(head), head.model_dump() | changes, "The call")
-        accounts = read_accounts(data, genuine)
-        table, labels, training = self._training_rows(accounts)
-        assigned = head.fit_assign(table, labels)
-        self._model = replace(self._model, head=head, training=training)
-        return self._cluster_rows(accounts.users, assigned[canonical_order(accounts).argsort()])
+        rows = self._training_rows(data, genuine, labels, need_labels=False)
+        assigned = head.fit_assign(rows.table, rows.labels)
+        self.model = replace(self.model, head=head, training=Training.of([rows]))
+        return self._cluster_rows(rows.ids, assigned[rows.ids.arg_sort().arg_sort()])
 
     def assign(self, data: Data) -> pl.DataFrame:
         """Place accounts in the clusters that are already fitted."""
         head = self._spectral_head()
-        windows, table = self.read_new(data)
-        return self._cluster_rows(windows.users, head.assign(table))
+        parts = self._map_new(
+            data, lambda windows, tables: (windows.users["user_id"], head.assign(side_by_side(windows, tables)))
+        )
+        return pl.concat(self._cluster_rows(*part) for part in parts)
 
     def features(self, data: Data) -> pl.DataFrame:
-        """`user_id` and the method's named numbers, null where missing. It needs no fitting."""
-        accounts = read_accounts(data, labels=False)
-        numbers = self.feature_table(accounts).numbers
-        numbers |= {name: np.full(accounts.users.height, np.nan) for name in _ALWAYS_WRITTEN if name not in numbers}
-        columns = (pl.Series(name, values).fill_nan(None) for name, values in numbers.items())
-        return accounts.users.select("user_id", *columns)
+        """`user_id` and named numbers, null where missing: the method's, and `interval_error`. It needs no fitting."""
+        with self._shards(data, None, False) as shards:
+            names = dict.fromkeys([*self.method.features, *["intervals"] * ("created_at" in shards.whole.posts)])
+            return pl.concat(self._extraction(names, numbers_only=True).map(shards, _number_rows), how="diagonal")
+
+    def save(self, path: str | PathLike[str]) -> None:
+        save_model(self.model, self.training, Path(path))
+
+    def read(self, data: Data, genuine: str | None = None, labels: Labels = True) -> Accounts:
+        """The whole input in memory, read as the config says."""
+        return read_accounts(data, genuine, labels, layout=self.run.data)
+
+    def verdicts(self, fake_share: float | None = None, precision: float | None = None) -> Verdicts:
+        limits = self.method.verdicts.model_dump()
+        if precision is not None:
+            if not 0 < precision < 1:
+                raise InputError(f"The precision {precision} is not between 0 and 1. Write 95% as 0.95.")
+            limits |= {"fake_from": precision, "genuine_below": min(precision, limits["genuine_below"])}
+        return validated(Verdicts, limits | ({} if fake_share is None else {"fake_share": fake_share}), "The call")
 
     def feature_table(self, accounts: Accounts) -> FeatureTable:
-        return self._compute(self._windows(accounts), self._model.groups)
+        with self._shards(accounts, None, False) as shards:
+            return FeatureTable.concat(self._extraction(self.method.features).map(shards, side_by_side))
 
     def read_new(self, data: Data) -> tuple[Windows, FeatureTable]:
         """The windows of accounts to be judged, and those of their features that training used."""
-        training = self._require_fitted()
-        accounts = read_accounts(data, labels=False)
-        if lacking := [column for column in training.columns if column not in _columns(accounts)]:
-            if lacking == training.columns:
-                raise InputError(f"The data has none of the columns that the model needs: {', '.join(lacking)}.")
-            log.warning("The model was trained with columns that this data lacks: %s.", ", ".join(lacking))
-        windows = self._windows(accounts)
-        return windows, self._compute(windows, training.groups)
+        accounts = self.read(data, labels=False)
+        return self._extraction([]).windows(accounts), FeatureTable.concat(self._map_new(accounts, side_by_side))
 
-    def head_of(self, kind: type[SomeHead], methods: str) -> SomeHead:
-        if not isinstance(self._model.head, kind):
+    def head_of(self, kind: type[SomeHead], methods: str, head: Head | None = None) -> SomeHead:
+        if not isinstance(head := head or self.model.head, kind):
             raise InputError(f"The method {self.method.name} cannot do this. Use {methods}.")
-        return self._model.head
+        return head
 
-    def save(self, path: str | PathLike[str]) -> None:
-        save_model(self._model, self._require_fitted(), Path(path))
+    @contextmanager
+    def _shards(self, data: Data, genuine: str | None, labels: Labels) -> Iterator[Shards]:
+        spread = {} if self.run.ray is None else self.run.ray.sharding()
+        with open_shards(data, genuine, labels, self.run.data, **spread) as shards:
+            yield shards
 
-    def _windows(self, accounts: Accounts) -> Windows:
-        return cut_windows(accounts, self.method.window.max_posts, self.method.window.max_days)
+    def _extraction(self, names: Iterable[str], numbers_only: bool = False) -> Extraction:
+        groups: dict[str, FeatureGroup] = {name: self.model.group(name) for name in names}
+        groups = {name: group for name, group in groups.items() if group.gives_numbers or not numbers_only}
+        return Extraction(groups, self.method.window, self.device, self.run.ray)
 
-    def _compute(self, windows: Windows, groups: Iterable[str]) -> FeatureTable:
-        tables = (self._model.groups[name].compute(windows, self.device) for name in groups)
-        return reduce(or_, tables, FeatureTable(len(windows)))
+    def _map_new(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
+        training = self.training
+        with self._shards(data, None, False) as shards:
+            training.check_columns(columns_of(shards.whole))
+            return self._extraction(training.groups).map(shards, finish)
 
-    def _training_rows(self, accounts: Accounts) -> tuple[FeatureTable, pl.Series, Training]:
-        windows = self._windows(accounts)
-        tables = {name: self._compute(windows, [name]) for name in self._model.groups}
-        groups = [name for name, table in tables.items() if table.blocks or table.ties or table.known_numbers()]
-        table = reduce(or_, tables.values())
-        counts = accounts.users.height, accounts.posts.height, accounts.label_counts()
-        order = canonical_order(accounts)
-        return table.take(order), accounts.users["label"].gather(order), Training(*counts, _columns(accounts), groups)
-
-    def _require_fitted(self) -> Training:
-        if self._model.training is None:
-            raise InputError("This detector is not trained. Call fit, or load a saved one.")
-        return self._model.training
+    def _training_rows(self, data: Data, genuine: str | None, labels: Labels, need_labels: bool = True) -> TrainingRows:
+        with self._shards(data, genuine, labels) as shards:
+            if need_labels:
+                require_both_classes(shards.whole.users["label"])
+            return self._extraction(self.method.features).training_rows(shards)
 
     def _spectral_head(self) -> "SpectralHead":
         from trustnet.heads.spectral import SpectralHead
 
         return self.head_of(SpectralHead, "mapm or embeddings")
 
-    def _cluster_rows(self, users: pl.DataFrame, clusters: np.ndarray) -> pl.DataFrame:
+    def _fused_head(self, head: Head) -> "FusedHead":
+        from trustnet.heads.fused.head import FusedHead
+
+        return self.head_of(FusedHead, "the default method, trustnet", head)
+
+    def _cluster_rows(self, ids: pl.Series, clusters: np.ndarray) -> pl.DataFrame:
         names = pl.Series([portrait.name for portrait in self.portraits])
-        return users.select("user_id", cluster=clusters, cluster_name=names.gather(clusters))
+        return pl.DataFrame({"user_id": ids, "cluster": clusters, "cluster_name": names.gather(clusters)})
 
 
-def verdicts(prediction: Prediction, limits: Verdicts) -> np.ndarray:
-    probability, thin = prediction.fake_probability, prediction.evidence < limits.min_evidence
-    cases = [thin, probability >= limits.fake_from, probability < limits.genuine_below]
-    return np.select(cases, [UNCERTAIN, FAKE, GENUINE], UNCERTAIN)
-
-
-def canonical_order(accounts: Accounts) -> np.ndarray:
-    """Heads are fitted in this order, so that the order of a file cannot change a model."""
-    return accounts.users["user_id"].arg_sort().to_numpy()
-
-
-def _columns(accounts: Accounts) -> list[str]:
-    tables = {"users": accounts.users, "posts": accounts.posts}
-    unused = ("user_id", "post_id", "label", "fold")
-    return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
+def _number_rows(windows: Windows, tables: ByGroup) -> pl.DataFrame:
+    table = side_by_side(windows, tables)
+    names = list(dict.fromkeys([*table.numbers, *_ALWAYS_WRITTEN]))
+    return windows.users.select("user_id").hstack(pl.DataFrame(table.matrix(names), names, orient="row").fill_nan(None))

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import torch
 from pytorch_lightning import Trainer
 from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
@@ -13,11 +12,9 @@ from pytorch_lightning.loggers import CSVLogger
 from trustnet.atomic import new_folder, require_replaceable
 from trustnet.data.datamodule import WindowDataModule
 from trustnet.errors import InputError
-from trustnet.models.hardware import pick_device, pick_dtype
+from trustnet.models.hardware import MIXED_PRECISION, pick_device, pick_dtype
 from trustnet.models.training import NetworkModule, quiet_lightning
 from trustnet.models.weights import SETTINGS_FILE
-
-_MIXED_PRECISION = {torch.float32: "32-true", torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed"}
 
 
 class NetworkCLI(LightningCLI):
@@ -42,7 +39,7 @@ class NetworkCLI(LightningCLI):
             kwargs["logger"] = CSVLogger(self.config.out, "logs")
         if options.precision is None and self.config.mixed_precision:
             device = pick_device("cpu" if options.accelerator == "cpu" else "auto")
-            kwargs["precision"] = _MIXED_PRECISION[pick_dtype(device)]
+            kwargs["precision"] = MIXED_PRECISION[pick_dtype(device)]
         return super().instantiate_trainer(**kwargs)
 
 

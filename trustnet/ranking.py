@@ -13,42 +13,52 @@ from trustnet.heads.deeptrust import DeepTrustHead
 
 
 def rank_accounts(detector: Detector, data: Data, topic: str | None = None) -> pl.DataFrame:
-    """From the greatest reputation. With a `topic`, a keyword or hashtag, only the accounts that posted on it."""
-    head = detector.head_of(DeepTrustHead, "deeptrust")
-    windows, table = detector.read_new(data)
-    table |= head.fitted.reputation.transform(table)
-    names = ["reputation", "acquaintance", "influence", "sentiment_score", "topic_authority"]
-    rows = pl.DataFrame(table.matrix(names), names, orient="row").fill_nan(None)
-    rows = rows.with_columns(windows.users["user_id"], trust=1 - head.predict(table).fake_probability)
-    if topic is not None:
-        counts = np.bincount(_on_topic(windows.posts, topic)[ACCOUNT].to_numpy(), minlength=len(windows))
-        # The post that makes it a candidate earns no authority; its earlier ones on the topic do.
-        earlier = np.log(np.maximum(counts, 1))
-        rows = rows.with_columns(topic_authority=earlier / max(earlier.max(), 1e-9)).filter(counts > 0)
-    rows = rows.sort("reputation", "trust", "user_id", descending=[True, True, False], nulls_last=True)
-    known = (pl.col("reputation") >= head.known_from).fill_null(False)
-    return rows.with_row_index("rank", 1).select("user_id", "rank", "trust", *names, well_known=known)
+    return Ranking(detector, data).accounts(topic)
 
 
 def score_posts(detector: Detector, data: Data, topic: str | None = None) -> pl.DataFrame:
-    """A post's `trust` is its author's, moved by how the post differs from the author's usual one."""
-    head, messages = detector.head_of(DeepTrustHead, "deeptrust"), detector.groups.get("messages")
-    windows, table = detector.read_new(data)
-    if not isinstance(messages, MessageFeatures) or not head.fitted.message_weights:
-        raise InputError("Scoring posts needs a deeptrust model that was trained on posts.")
-    posts = messages.per_post(windows, detector.device)
-    shifts = (
-        weight * (pl.col(name) - pl.col(name).mean().over(ACCOUNT))
-        for name, weight in head.fitted.message_weights.items()
-        if name in posts
-    )
-    shift = posts.with_columns(shift=pl.sum_horizontal(pl.lit(0.0), *shifts))["shift"].to_numpy()
-    author = logit(head.predict(table).fake_probability)[posts[ACCOUNT].to_numpy()]
-    posts = posts.with_columns(windows.users["user_id"].gather(posts[ACCOUNT]), trust=expit(-author - shift))
-    posts = posts if topic is None else _on_topic(posts, topic)
-    return posts.select(
-        name for name in ("user_id", "post_id", "created_at", "trust", "sentiment", "text") if name in posts
-    )
+    return Ranking(detector, data).posts(topic)
+
+
+class Ranking:
+    def __init__(self, detector: Detector, data: Data) -> None:
+        self.detector, self.head = detector, detector.head_of(DeepTrustHead, "deeptrust")
+        self.windows, self.table = detector.read_new(data)
+
+    def accounts(self, topic: str | None = None) -> pl.DataFrame:
+        """From the greatest reputation. With a `topic`, a keyword or hashtag, only the accounts that posted on it."""
+        head, windows = self.head, self.windows
+        table = self.table | head.fitted.reputation.transform(self.table)
+        names = ["reputation", "acquaintance", "influence", "sentiment_score", "topic_authority"]
+        rows = pl.DataFrame(table.matrix(names), names, orient="row").fill_nan(None)
+        rows = rows.with_columns(windows.users["user_id"], trust=1 - head.predict(table).fake_probability)
+        if topic is not None:
+            counts = np.bincount(_on_topic(windows.posts, topic)[ACCOUNT].to_numpy(), minlength=len(windows))
+            # The post that makes it a candidate earns no authority; its earlier ones on the topic do.
+            earlier = np.log(np.maximum(counts, 1))
+            rows = rows.with_columns(topic_authority=earlier / max(earlier.max(), 1e-9)).filter(counts > 0)
+        rows = rows.sort("reputation", "trust", "user_id", descending=[True, True, False], nulls_last=True)
+        known = (pl.col("reputation") >= head.known_from).fill_null(False)
+        return rows.with_row_index("rank", 1).select("user_id", "rank", "trust", *names, well_known=known)
+
+    def posts(self, topic: str | None = None) -> pl.DataFrame:
+        """A post's `trust` is its author's, moved by how the post differs from the author's usual one."""
+        head, windows, table, messages = self.head, self.windows, self.table, self.detector.model.groups.get("messages")
+        if not isinstance(messages, MessageFeatures) or not head.fitted.message_weights:
+            raise InputError("Scoring posts needs a deeptrust model that was trained on posts.")
+        posts = messages.per_post(windows, self.detector.device)
+        shifts = (
+            weight * (pl.col(name) - pl.col(name).mean().over(ACCOUNT))
+            for name, weight in head.fitted.message_weights.items()
+            if name in posts
+        )
+        shift = posts.with_columns(shift=pl.sum_horizontal(pl.lit(0.0), *shifts))["shift"].to_numpy()
+        author = logit(head.predict(table).fake_probability)[posts[ACCOUNT].to_numpy()]
+        posts = posts.with_columns(windows.users["user_id"].gather(posts[ACCOUNT]), trust=expit(-author - shift))
+        posts = posts if topic is None else _on_topic(posts, topic)
+        return posts.select(
+            name for name in ("user_id", "post_id", "created_at", "trust", "sentiment", "text") if name in posts
+        )
 
 
 def _on_topic(posts: pl.DataFrame, topic: str) -> pl.DataFrame:

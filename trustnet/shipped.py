@@ -8,3 +8,4 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 
 CONFIGS = _ROOT / "configs"
 CHECKPOINTS = _ROOT / "checkpoints"
+GENERAL_MODEL = CHECKPOINTS / "general"

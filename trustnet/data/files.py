@@ -1,101 +1,144 @@
-"""A file to a raw frame: the right header, cells not yet interpreted."""
+"""A table file to raw frames, a piece at a time: the right header, cells not yet interpreted."""
 
 import csv
 import io
 import itertools
-from collections.abc import Callable, Iterable
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
 import polars as pl
 from fastexcel import FastExcelError
 
-from trustnet.data.schema import Schema
+from trustnet.data.limits import check_expansion
+from trustnet.data.records import JSON_FORMATS, as_frame, first_keys, json_blocks, records
+from trustnet.data.streams import blocks, format_of, name_of, whole_rows
 from trustnet.errors import InputError
+
+IsHeader = Callable[[Sequence[str]], bool]
 
 ROW = "__row"  # the row number that the user sees in their file
 _HEADER_SEARCH_ROWS = 50
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_PIECE_BYTES, _PIECE_ROWS, _PIECE_RECORDS = 24 << 20, 250_000, 50_000
+
+
+def is_table(path: Path) -> bool:
+    return format_of(path) in _READERS and path.is_file() and not path.name.startswith((".", "~$"))
 
 
 def find_table(folder: Path, name: str) -> Path | None:
-    found = sorted(path for path in folder.iterdir() if path.stem.lower() == name and path.suffix.lower() in _READERS)
+    named = sorted(path for path in folder.iterdir() if path.is_file() and path.name.lower().startswith(f"{name}."))
+    found = [path for path in named if is_table(path) and name_of(path) == name]
     if len(found) > 1:
         raise InputError(f"{folder} holds both {found[0].name} and {found[1].name}. Keep one {name} table.")
-    if not found and (other := next((path for path in folder.iterdir() if _is_unread(path, name)), None)):
-        raise InputError(f"{other} is not in a format that can be read. Save it as one of {', '.join(_READERS)}.")
+    if named and not found:
+        raise InputError(f"{named[0]} is not in a format that can be read. Save it as one of {', '.join(_READERS)}.")
     return found[0] if found else None
 
 
-def _is_unread(path: Path, name: str) -> bool:
-    return path.is_file() and path.name.lower().startswith(f"{name}.")
+def possible_headers(path: Path) -> list[list[str]]:
+    """The first rows of a table, or the keys of the first records."""
+    with _reading(path):
+        if format_of(path) in JSON_FORMATS:
+            return first_keys(path)
+        if format_of(path) == ".parquet":
+            return [list(pl.scan_parquet(path, glob=False).collect_schema())]
+        if format_of(path) == ".xlsx":
+            return [row for cells in _sheets(path, _HEADER_SEARCH_ROWS).values() for row in _first_rows(cells)]
+        return [cells for cells, _ in _first_lines(next(blocks(path), b""))]
 
 
-def read_file(path: Path, schema: Schema) -> pl.DataFrame:
+def read_pieces(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
+    """At least one piece, unless no row of the file is a header."""
+    with _reading(path):
+        yield from _READERS[format_of(path)](path, is_header)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     if not path.is_file():
         raise InputError(f"{path} does not exist.")
-    if path.suffix.lower() not in _READERS:
+    if format_of(path) not in _READERS:
         raise InputError(f"{path} is not a table. Use one of {', '.join(_READERS)}.")
     try:
-        return _READERS[path.suffix.lower()](path, schema)
-    except (pl.exceptions.PolarsError, FastExcelError, csv.Error) as error:
+        yield
+    except (pl.exceptions.PolarsError, FastExcelError, zipfile.BadZipFile, csv.Error) as error:
         raise InputError(f"{path} cannot be read: {str(error).splitlines()[0]}") from error
 
 
-def _text(path: Path) -> str:
-    # Posts full of emoji look like noise to the detector, so no reading is too messy, and valid UTF-8 comes first.
-    readings = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=100)
-    match = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
-    if match is None:
-        raise InputError(f"{path} is not text. Save it as UTF-8.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+def _first_lines(start: bytes) -> Iterator[tuple[list[str], str]]:
+    """Each split by the separator that gives it the most cells."""
+    for line in itertools.islice(io.StringIO(start[:100_000].decode(errors="ignore")), _HEADER_SEARCH_ROWS):
+        splits = ((next(csv.reader([line], delimiter=mark, skipinitialspace=True), []), mark) for mark in ",;\t|")
+        yield max(splits, key=lambda split: len(split[0]))
 
 
-def _read_delimited(path: Path, schema: Schema) -> pl.DataFrame:
-    text = _text(path)
-    for number, line in enumerate(itertools.islice(io.StringIO(text[:1_000_000]), _HEADER_SEARCH_ROWS)):
-        header, separator = max(
-            ((next(csv.reader([line], delimiter=mark, skipinitialspace=True), []), mark) for mark in ",;\t|"),
-            key=lambda split: len(split[0]),
-        )
-        if _is_header(header, schema):
-            cells = pl.read_csv(
-                text.encode(), separator=separator, has_header=False, skip_lines=number, infer_schema=False
-            )
-            return _under_header(cells.with_row_index(ROW, number + 1), path)
-    raise _no_header(path, schema)
+def _read_delimited(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
+    stream = blocks(path)
+    start = next(stream, b"")
+    lines = enumerate(_first_lines(start))
+    if (found := next(((number, mark) for number, (cells, mark) in lines if is_header(cells)), None)) is None:
+        return
+    row, separator = found
+    start = start.split(b"\n", row)[-1]
+    header = start.partition(b"\n")[0] + b"\n"
+    for number, piece in enumerate(whole_rows(itertools.chain([start], stream), path, _PIECE_BYTES, quoted=True)):
+        cells = pl.read_csv(header * bool(number) + piece, separator=separator, has_header=False, infer_schema=False)
+        yield _under_header(cells.with_row_index(ROW, row + 1), path)
+        row += cells.height - 1
 
 
-def _read_workbook(path: Path, schema: Schema) -> pl.DataFrame:
-    sheets = pl.read_excel(
-        path, sheet_id=0, has_header=False, infer_schema_length=0, drop_empty_rows=False, raise_if_empty=False
+def _sheets(path: Path, rows: int | None = None) -> dict[str, pl.DataFrame]:
+    with zipfile.ZipFile(path) as archive:
+        check_expansion(path, path.stat().st_size, sum(part.file_size for part in archive.infolist()))
+    return pl.read_excel(
+        path,
+        sheet_id=0,
+        has_header=False,
+        infer_schema_length=0,
+        drop_empty_rows=False,
+        raise_if_empty=False,
+        read_options={"n_rows": rows},
     )
+
+
+def _first_rows(cells: pl.DataFrame) -> list[list[str]]:
+    return [list(filter(None, row)) for row in cells.head(_HEADER_SEARCH_ROWS).rows()]
+
+
+def _read_workbook(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
     tables = {}
-    for name, cells in sheets.items():
-        rows = enumerate(cells.head(_HEADER_SEARCH_ROWS).rows())
-        if (number := next((number for number, row in rows if _is_header(row, schema)), None)) is not None:
+    for name, cells in _sheets(path).items():
+        rows = enumerate(_first_rows(cells))
+        if (number := next((number for number, row in rows if is_header(row)), None)) is not None:
             tables[name] = _under_header(cells.with_row_index(ROW, 1).slice(number), path)
     if len(tables) > 1:
         raise InputError(f"{path} has a table on each of the sheets {', '.join(tables)}. Keep one.")
-    if not tables:
-        raise _no_header(path, schema)
-    return next(iter(tables.values()))
+    yield from tables.values()
 
 
-def _read_json_lines(path: Path, schema: Schema) -> pl.DataFrame:
-    return pl.read_ndjson(_text(path).encode(), infer_schema_length=None).with_row_index(ROW, 1)
+def _numbered(pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    row = 1
+    for piece in pieces:
+        yield piece.with_row_index(ROW, row)
+        row += piece.height
 
 
-def _read_parquet(path: Path, schema: Schema) -> pl.DataFrame:
-    return pl.read_parquet(path, glob=False).with_row_index(ROW, 1)
+def _read_json_lines(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
+    pieces = whole_rows(json_blocks(path), path, _PIECE_BYTES)
+    return _numbered(pl.read_ndjson(piece, infer_schema_length=None) for piece in pieces)
 
 
-def _is_header(cells: Iterable[str | None], schema: Schema) -> bool:
-    return schema.required[0] in {schema.column_for(cell) for cell in cells if cell}
+def _read_json(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
+    rows = (record for record in records(path) if isinstance(record, dict))
+    return _numbered(map(as_frame, iter(lambda: list(itertools.islice(rows, _PIECE_RECORDS)), [])))
 
 
-def _no_header(path: Path, schema: Schema) -> InputError:
-    return InputError(f"{path} has no {schema.required[0]} column. Name it in the header row.")
+def _read_parquet(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
+    table = pl.scan_parquet(path, glob=False)
+    starts = range(0, max(table.select(pl.len()).collect().item(), 1), _PIECE_ROWS)
+    return _numbered(table.slice(start, _PIECE_ROWS).collect() for start in starts)
 
 
 def _under_header(cells: pl.DataFrame, path: Path) -> pl.DataFrame:
@@ -104,15 +147,17 @@ def _under_header(cells: pl.DataFrame, path: Path) -> pl.DataFrame:
     names = list(header.values())
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{path} has two columns named {repeated[0]}. Remove or rename one.")
-    repeats_header = pl.all_horizontal(pl.col(column).eq_missing(name) for column, name in header.items())
-    return cells.filter(~repeats_header).select(ROW, *header).rename(header)
+    is_header = (pl.col(column).str.strip_prefix("\ufeff").eq_missing(name) for column, name in header.items())
+    return cells.filter(~pl.all_horizontal(is_header)).select(ROW, *header).rename(header)
 
 
-_READERS: dict[str, Callable[[Path, Schema], pl.DataFrame]] = {
+_READERS: dict[str, Callable[[Path, IsHeader], Iterator[pl.DataFrame]]] = {
     ".csv": _read_delimited,
     ".tsv": _read_delimited,
+    ".txt": _read_delimited,  # Excel's "Unicode text"
     ".parquet": _read_parquet,
     ".jsonl": _read_json_lines,
     ".ndjson": _read_json_lines,
+    ".json": _read_json,
     ".xlsx": _read_workbook,
 }

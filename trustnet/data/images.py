@@ -9,9 +9,9 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
+from trustnet.data.limits import MAX_PIXELS
 from trustnet.data.picture_files import read_picture
 
-MAX_PIXELS = 64_000_000
 _FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "BMP"]
 # JPEG decodes several times faster at a fraction of its size. Being fixed, this gives each model the same pixels
 # whichever others run beside it.

@@ -7,8 +7,23 @@ from trustnet.errors import InputError
 
 GENUINE, FAKE = "genuine", "fake"
 
-_GENUINE_SPELLINGS = {GENUINE, "human", "normal", "real", "legit", "legitimate", "0", "false", "no", "正常", "真实"}
-_FAKE_SPELLINGS = {FAKE, "bot", "spam", "spammer", "1", "true", "yes", "虚假", "水军"}
+_GENUINE_SPELLINGS = {
+    GENUINE,
+    "human",
+    "normal",
+    "real",
+    "legit",
+    "legitimate",
+    "0",
+    "false",
+    "no",
+    "正常",
+    "真实",
+    "正常用户",
+    "真人",
+    "否",
+}
+_FAKE_SPELLINGS = {FAKE, "bot", "spam", "spammer", "1", "true", "yes", "虚假", "水军", "虚假用户", "机器人", "是"}
 _UNKNOWN_SPELLINGS = {"unknown", "unlabelled", "unlabeled", "uncertain", "unsure", "?", "未知"}
 
 
@@ -29,9 +44,35 @@ def normalise_labels(labels: pl.Series, genuine: str | None = None) -> pl.Series
     meaning = (
         {label: label for label in found}
         | dict.fromkeys(_FAKE_SPELLINGS | _GENUINE_SPELLINGS, FAKE)
-        | dict.fromkeys(genuine_spellings, GENUINE)
+        | dict.fromkeys({GENUINE, *genuine_spellings}, GENUINE)
     )
     return spelled.replace_strict(meaning, default=None, return_dtype=pl.String)
+
+
+def are_labels(cells: pl.Series) -> bool:
+    spelled = _spelled(cells).drop_nulls()
+    return len(spelled) > 0 and spelled.is_in(_GENUINE_SPELLINGS | _FAKE_SPELLINGS).sum() >= len(spelled) / 5
+
+
+def one_row_each(labels: pl.DataFrame, source: str) -> pl.DataFrame:
+    """A table of labels or folds, with the rows of each account as one."""
+    if labels.width < 2:
+        raise InputError(f"{source} has no label column.")
+    values = pl.exclude("user_id").drop_nulls()
+    clashes = labels.group_by("user_id").agg(values.str.to_lowercase().n_unique())
+    if len(ids := clashes.filter(pl.any_horizontal(pl.exclude("user_id") > 1))["user_id"].sort()):
+        raise InputError(f"{source} gives the account {ids[0]} two different labels or folds. Keep one.")
+    return labels.group_by("user_id").agg(values.first())
+
+
+def with_labels(users: pl.DataFrame, labels: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """The users with these labels in place of their own, and how many of the labels' rows found their account."""
+    joined = users.select("user_id").join(labels.with_columns(found=True), "user_id", "left", maintain_order="left")
+    merged = (
+        joined[name].fill_null(users[name]) if name in users else joined[name]
+        for name in labels.drop("user_id").columns
+    )
+    return users.with_columns(merged), joined["found"].count()
 
 
 def _spelled(labels: pl.Series) -> pl.Series:

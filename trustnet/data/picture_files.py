@@ -6,7 +6,7 @@ from pathlib import Path
 
 import xxhash
 
-MAX_BYTES = 50_000_000
+from trustnet.data.limits import MAX_PICTURE_BYTES
 
 
 def read_picture(folder: Path | None, name: str) -> bytes | None:
@@ -15,7 +15,7 @@ def read_picture(folder: Path | None, name: str) -> bytes | None:
         return None
     try:
         path = (folder / name.replace("\\", "/")).resolve()
-        if path.is_relative_to(folder.resolve()) and path.is_file() and path.stat().st_size <= MAX_BYTES:
+        if path.is_relative_to(folder.resolve()) and path.is_file() and path.stat().st_size <= MAX_PICTURE_BYTES:
             return path.read_bytes()
     except (OSError, ValueError, RuntimeError):  # a name too long, a null byte, a loop of links
         pass

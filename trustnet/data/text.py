@@ -6,6 +6,7 @@ LINK = r"https?://[A-Za-z0-9\-._~:/?#@!$&'()*+,;=%]+"
 MENTION = r"@[\w\-]+"
 HASHTAG = r"#[^#\s][^#\n]{0,39}#|#\w+"  # Weibo closes a tag; other platforms do not
 EMOJI = r"\[[\p{Han}a-zA-Z]{1,8}\]|\p{Extended_Pictographic}"
+CONTACT = r"(?i)微信|[v薇威]信|(?-u:\b)(vx|qq|whatsapp|telegram)(?-u:\b)|[0-9]{6,}"
 
 # Written by the platform in place of a post that is gone or hidden.
 _NOTICE = (

@@ -7,23 +7,28 @@ import polars as pl
 
 from trustnet.atomic import new_file
 from trustnet.data.cells import FORMULA_START
-from trustnet.data.schema import FOLLOWS, POSTS, USERS
+from trustnet.data.exports.plain import table_named
+from trustnet.data.exports.registry import export_of
+from trustnet.data.files import is_table
 from trustnet.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
-_INPUT_NAMES = (USERS.name, POSTS.name, FOLLOWS.name)
 
 
-def check_output(out: Path, data: Path, suffixes: Iterable[str] = TABLE_SUFFIXES) -> None:
-    """Called before the work starts, so that a slip costs no time."""
+def check_output(out: Path, data: Path, *others: Path | None, suffixes: Iterable[str] = TABLE_SUFFIXES) -> None:
+    """Called before the work starts, so that a slip costs no time. `others` are further input files."""
     if out.is_dir() or out.suffix.lower() not in suffixes:
         raise InputError(f"--out {out} should be a file that ends in {' or '.join(suffixes)}.")
-    is_table_name = out.stem.lower() in _INPUT_NAMES
-    is_input = data.is_dir() and any(
-        path.stem.lower() in _INPUT_NAMES and path.resolve() == out.resolve() for path in data.iterdir()
-    )
-    if is_input or (is_table_name and out.parent.resolve() == data.resolve()):
-        raise InputError(f"--out {out} would take the place of an input table. Choose another name.")
+    inputs = [data, *filter(None, others), *(filter(table_named, data.iterdir()) if data.is_dir() else [])]
+    is_input = any(out.exists() and path.exists() and out.samefile(path) for path in inputs)
+    if out.resolve().is_relative_to(data.resolve()):
+        is_input |= bool(table_named(out) or (is_table(out) and (export_of(out) or _is_only_table(out, data))))
+    if is_input:
+        raise InputError(f"--out {out} would take the place of an input file. Choose another name.")
+
+
+def _is_only_table(path: Path, folder: Path) -> bool:
+    return all(other.samefile(path) for other in folder.rglob("*") if is_table(other))
 
 
 def write_table(table: pl.DataFrame, path: Path) -> None:

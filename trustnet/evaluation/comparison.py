@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from trustnet.data.accounts import Accounts, Data, read_accounts
+from trustnet.config import Config, Run, method_keys
+from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
 from trustnet.data.labels import FAKE, GENUINE
-from trustnet.detector import UNCERTAIN, Detector, canonical_order, verdicts
+from trustnet.detector import Detector
 from trustnet.errors import InputError
 from trustnet.evaluation.contenders import PAPER_BASELINES, SHALLOW_TREE, Contender
 from trustnet.evaluation.folds import Folds
 from trustnet.evaluation.metrics import THRESHOLD, binary_figures, class_figures
+from trustnet.extraction import canonical_order
 from trustnet.features.base import FeatureTable
-from trustnet.method import Config, Method
+from trustnet.method import Method
+from trustnet.verdicts import UNCERTAIN
 
 LABEL_SHARES = (0.08, 0.1, 0.15, 0.2, 0.3)
 ACCOUNT_SHARES = (0.125, 0.25, 0.5, 1.0)
@@ -30,15 +33,16 @@ def evaluate(
     curves: bool = False,
     ablations: bool = False,
     genuine: str | None = None,
+    labels: Labels = True,
     device: str = "auto",
 ) -> dict[str, Any]:
     """Figures of the pooled out-of-fold predictions. Those of the first method are also at the top level."""
     names = [name.strip() for name in method.split(",")] if isinstance(method, str) else list(method)
-    if len(names) > 1 and config is not None:
+    if len(names) > 1 and method_keys(config):
         raise InputError("A config changes one method. Evaluate that method alone.")
     methods = [Method.named(name, config) for name in names]
-    accounts = read_accounts(data, genuine)
-    splits = Folds.of(accounts.users[canonical_order(accounts)], folds)
+    accounts = read_accounts(data, genuine, labels, layout=Run.of(config).data)
+    splits = Folds.of(accounts.users[canonical_order(accounts.users)], folds)
     contenders, graded, skipped = {}, {}, {}
     for each in methods:
         contender = Contender.of_method(each, _table(each, accounts, device))
@@ -70,7 +74,7 @@ def evaluate(
 
 def _table(method: Method, accounts: Accounts, device: str) -> FeatureTable:
     """Features read no labels and fit nothing, so all folds share them."""
-    return Detector(method, device=device).feature_table(accounts).take(canonical_order(accounts))
+    return Detector(method, device=device).feature_table(accounts).take(canonical_order(accounts.users))
 
 
 def _grade(contender: Contender, splits: Folds, **shares: float) -> dict[str, Any]:
@@ -79,7 +83,7 @@ def _grade(contender: Contender, splits: Folds, **shares: float) -> dict[str, An
 
 def _grade_method(method: Method, contender: Contender, splits: Folds, ablations: bool) -> dict[str, Any]:
     prediction, truth = splits.predict(contender), splits.truth
-    verdict, is_fake = verdicts(prediction, method.verdicts), truth != GENUINE
+    verdict, is_fake = method.verdicts.of(prediction), truth != GENUINE
     figures = binary_figures(is_fake, prediction.fake_probability)
     figures["verdicts"] = {
         name: {said: int((verdict[rows] == said).sum()) for said in (GENUINE, UNCERTAIN, FAKE)}
@@ -89,10 +93,15 @@ def _grade_method(method: Method, contender: Contender, splits: Folds, ablations
         kinds = prediction.kind.fill_null(FAKE).to_numpy().astype(str)
         figures["kinds"] = class_figures(truth, np.where(prediction.fake_probability > THRESHOLD, kinds, GENUINE))
     if ablations:
-        from trustnet.evaluation.ablations import ablated_tables
+        from trustnet.evaluation.ablations import ablated_tables, cluster_figures
 
-        tables = {"whole": contender.table} | ablated_tables(contender.table)
-        figures["ablations"] = {name: _grade_ablation(method, table, splits) for name, table in tables.items()}
+        whole = binary_figures(is_fake, prediction.fake_probability) | cluster_figures(
+            method.build_head(), contender.table
+        )
+        tables = ablated_tables(contender.table)
+        figures["ablations"] = {"whole": whole} | {
+            name: _grade_ablation(method, table, splits) for name, table in tables.items()
+        }
     return figures
 
 

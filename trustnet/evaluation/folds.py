@@ -67,6 +67,7 @@ class Folds:
             np.concatenate([part.fake_probability for part in parts])[back],
             np.concatenate([part.evidence for part in parts])[back],
             pl.concat([part.kind for part in parts]).gather(back),
+            np.concatenate([np.broadcast_to(part.strange, len(part.kind)) for part in parts])[back],
         )
 
 

@@ -1,19 +1,35 @@
 """What a feature is, and the table that holds them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from operator import or_
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.settings import Settings
 
 MIN_ACCOUNTS_TO_COMPARE = 200  # signals between accounts are missing in a smaller input
+MIN_FOR_A_HABIT = 8  # posts, or pauses
+
+Unit = Literal["number", "share", "seconds", "flag"]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What is known of a number before any label is seen."""
+
+    unit: Unit = "number"
+    leaning: int = 0  # 1 if more of it never makes an account look more genuine, -1 if never more fake
+    portable: bool = False  # whether a value means the same on every platform
+    of_profile: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,6 +43,16 @@ class Block:
     def is_dense(self) -> bool:
         return isinstance(self.values, np.ndarray)
 
+    @classmethod
+    def concat(cls, blocks: Sequence["Block"]) -> "Block":
+        stack = np.vstack if blocks[0].is_dense else partial(sparse.vstack, format="csr")
+        return cls(stack([block.values for block in blocks]), np.concatenate([block.present for block in blocks]))
+
+    def absent(self, accounts: int) -> "Block":
+        """A block as wide as this one, which none of `accounts` has."""
+        make = np.zeros if self.is_dense else sparse.csr_array
+        return Block(make((accounts, self.values.shape[1]), dtype=np.float32), np.zeros(accounts, bool))
+
 
 @dataclass(frozen=True)
 class FeatureTable:
@@ -37,10 +63,30 @@ class FeatureTable:
     blocks: dict[str, Block] = field(default_factory=dict)
     sentences: dict[str, str] = field(default_factory=dict)
     ties: dict[str, pl.Series] = field(default_factory=dict)  # lists of keys; accounts that share one are tied
+    traits: dict[str, Traits] = field(default_factory=dict)
+
+    @classmethod
+    def concat(cls, tables: Sequence["FeatureTable"]) -> "FeatureTable":
+        """One under the other. What a table lacks is missing for its accounts."""
+        if len(tables) == 1:
+            return tables[0]
+        whole = reduce(or_, tables)
+        no_keys = (pl.Series([[]], dtype=pl.List(pl.String)).gather(np.zeros(len(t), int)) for t in tables)
+        padded = list(zip(tables, no_keys, strict=True)) if whole.ties else []
+        return replace(
+            whole,
+            accounts=sum(map(len, tables)),
+            numbers={name: np.concatenate([t.matrix([name])[:, 0] for t in tables]) for name in whole.numbers},
+            blocks={
+                name: Block.concat([t.blocks.get(name) or block.absent(len(t)) for t in tables])
+                for name, block in whole.blocks.items()
+            },
+            ties={name: pl.concat(t.ties.get(name, none) for t, none in padded) for name in whole.ties},
+        )
 
     def __or__(self, other: "FeatureTable") -> "FeatureTable":
         parts = (self.numbers | other.numbers, self.blocks | other.blocks, self.sentences | other.sentences)
-        return FeatureTable(self.accounts, *parts, self.ties | other.ties)
+        return FeatureTable(self.accounts, *parts, self.ties | other.ties, self.traits | other.traits)
 
     def __len__(self) -> int:
         return self.accounts
@@ -53,12 +99,19 @@ class FeatureTable:
             {name: Block(block.values[rows], block.present[rows]) for name, block in self.blocks.items()},
             self.sentences,
             {name: keys.gather(rows) for name, keys in self.ties.items()},
+            self.traits,
         )
 
     def without(self, names: Collection[str]) -> "FeatureTable":
         numbers = {name: values for name, values in self.numbers.items() if name not in names}
         blocks = {name: block for name, block in self.blocks.items() if name not in names}
-        return FeatureTable(self.accounts, numbers, blocks, self.sentences, self.ties)
+        return replace(self, numbers=numbers, blocks=blocks)
+
+    def hiding(self, block: str, rows: NDArray[np.bool_]) -> "FeatureTable":
+        """As if those accounts lacked that block."""
+        if (whole := self.blocks.get(block)) is None:
+            return self
+        return replace(self, blocks=self.blocks | {block: replace(whole, present=whole.present & ~rows)})
 
     def matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
         """A name that this table lacks gives a column of NaN."""
@@ -67,6 +120,9 @@ class FeatureTable:
             matrix[:, index] = self.numbers.get(name, np.nan)
         return matrix
 
+    def units(self, names: Sequence[str]) -> list[Unit]:
+        return [self.traits.get(name, Traits()).unit for name in names]
+
     def known_numbers(self) -> list[str]:
         """The numbers that at least one account has, in an order that no input file can change."""
         return sorted(name for name, values in self.numbers.items() if not np.isnan(values).all())
@@ -74,6 +130,8 @@ class FeatureTable:
 
 class FeatureGroup(Settings, ABC):
     """Reads no labels and fits nothing, so folds can share the result."""
+
+    gives_numbers: ClassVar[bool] = True  # and not only blocks
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
@@ -87,6 +145,17 @@ class FeatureGroup(Settings, ABC):
         """Read what `save` wrote."""
 
 
+class CrossAccountGroup(FeatureGroup, ABC):
+    """Its features depend on who else is in the input, so it sees all of it before the work is split."""
+
+    @abstractmethod
+    def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
+        """Each shard comes with the row of its first account in `users`. Keep only compact keys of it."""
+
+    def compute(self, windows: Windows, device: str) -> FeatureTable:
+        return self.compare(windows.users, [(0, windows)])
+
+
 @dataclass(frozen=True)
 class Feature:
     """A number for each account. It needs the columns that its expression reads."""
@@ -94,6 +163,9 @@ class Feature:
     name: str
     sentence: str
     expression: pl.Expr
+    unit: Unit = "number"
+    leaning: int = 0
+    portable: bool = False
 
     def fits(self, columns: Sequence[str]) -> bool:
         return set(self.expression.meta.root_names()) <= set(columns)
@@ -101,7 +173,8 @@ class Feature:
 
 def over_users(features: Sequence[Feature], users: pl.DataFrame) -> FeatureTable:
     usable = [feature for feature in features if feature.fits(users.columns)]
-    return _table(usable, users.select(**{feature.name: feature.expression for feature in usable}), users.height)
+    rows = users.select(**{feature.name: feature.expression for feature in usable})
+    return _table(usable, rows, users.height, of_profile=True)
 
 
 def over_posts(features: Sequence[Feature], windows: Windows, **per_post: pl.Expr) -> FeatureTable:
@@ -123,11 +196,18 @@ def commonest_share(values: pl.Expr) -> pl.Expr:
     return values.drop_nulls().unique_counts().max() / values.count()
 
 
-def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int) -> FeatureTable:
+def repetition(values: pl.Expr) -> pl.Expr:
+    """The chance that two of the values are equal. Unlike entropy, it does not drift with how many there are."""
+    count, copies = values.count().cast(pl.Float64), values.drop_nulls().unique_counts().cast(pl.Float64)
+    return pl.when(count >= MIN_FOR_A_HABIT).then(((copies**2).sum() - count) / (count * (count - 1)))
+
+
+def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, of_profile: bool = False) -> FeatureTable:
     numbers = {feature.name: rows[feature.name].cast(pl.Float64).to_numpy() for feature in features}
     # Rounded, since the last digits of a sum depend on how it was split among threads.
     return FeatureTable(
         accounts,
         {name: np.where(np.isfinite(values), values.round(9), np.nan) for name, values in numbers.items()},
         sentences={feature.name: feature.sentence for feature in features},
+        traits={each.name: Traits(each.unit, each.leaning, each.portable, of_profile) for each in features},
     )

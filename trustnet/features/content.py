@@ -2,9 +2,18 @@
 
 import polars as pl
 
-from trustnet.data.text import EMOJI, HASHTAG, LINK, MENTION
+from trustnet.data.text import CONTACT, EMOJI, HASHTAG, LINK, MENTION
 from trustnet.data.windows import Windows
-from trustnet.features.base import Feature, FeatureGroup, FeatureTable, commonest_share, entropy, over_posts
+from trustnet.features.base import (
+    MIN_FOR_A_HABIT,
+    Feature,
+    FeatureGroup,
+    FeatureTable,
+    commonest_share,
+    entropy,
+    over_posts,
+    repetition,
+)
 
 _MARKS = {
     "links": LINK,
@@ -17,37 +26,55 @@ _MARKS = {
     "commas": r"[,，、]",
     "brackets": r"[【《「『]",
 }
-_RESPONSES = ("likes", "reposts", "comments")
+_RESPONSES = {"likes": -1, "reposts": 0, "comments": -1}  # with their leanings
 
-_text, _length, _client = pl.col("text"), pl.col("length"), pl.col("client_name")
+_text, _length, _opening, _client = pl.col("text"), pl.col("length"), pl.col("opening"), pl.col("client_key")
 
 
 def _distinct_share(values: pl.Expr) -> pl.Expr:
     return values.drop_nulls().n_unique() / values.count()
 
 
+def _share(name: str, what: str, holds: pl.Expr, leaning: int = 0, portable: bool = False) -> Feature:
+    return Feature(f"{name}_share", f"share of {what}", holds.mean(), "share", leaning, portable)
+
+
+# EGSLA reads these three too.
+LENGTH = Feature("length_mean", "characters a post", _text.str.len_chars().mean())
+REPOSTS = _share("repost", "reposts", pl.col("is_repost"), -1, portable=True)
+LINKS = _share("links", "posts with links", _text.str.contains(LINK), 1, portable=True)
+
 FEATURES = [
     Feature("window_posts", "posts read", pl.len()),
-    Feature("length_mean", "characters a post", _length.mean()),
+    LENGTH,
+    Feature("length_least", "characters in its shortest post", _length.min()),
     Feature("length_spread", "spread of post lengths", _length.std()),
-    Feature("short_share", "share of posts under 15 characters", (_length < 15).mean()),
-    *(Feature(f"{name}_per_post", f"{name} a post", pl.col(f"{name}_in_text").mean()) for name in _MARKS),
-    *(
-        Feature(f"{name}_share", f"share of posts with {name}", (pl.col(f"{name}_in_text") > 0).mean())
-        for name in ("links", "hashtags", "mentions", "emoji")
+    Feature(
+        "length_variation",
+        "variation in post length",
+        pl.when(_length.count() >= MIN_FOR_A_HABIT).then(_length.std() / _length.mean()),
+        "share",
+        -1,
+        portable=True,
     ),
-    Feature("distinct_text_share", "share of distinct texts", _distinct_share(_text)),
-    Feature("distinct_opening_share", "share of distinct openings", _distinct_share(pl.col("opening"))),
-    Feature("notice_share", "share of posts deleted or hidden", pl.col("is_notice").mean()),
-    Feature("repost_share", "share of reposts", pl.col("is_repost").mean()),
-    Feature("repost_switch_share", "share of switches to or from reposting", pl.col("repost").diff().abs().mean()),
-    Feature("reply_share", "share of replies", pl.col("reply_to").is_not_null().mean()),
+    _share("short", "posts under 15 characters", _length < 15),
+    *(Feature(f"{name}_per_post", f"{name} a post", pl.col(f"{name}_in_text").mean()) for name in _MARKS),
+    *(_share(name, f"posts with {name}", pl.col(f"{name}_in_text") > 0) for name in ("hashtags", "mentions", "emoji")),
+    LINKS,
+    _share("contact", "posts with contact details", pl.col("has_contact"), 1, portable=True),
+    Feature("distinct_text_share", "share of distinct texts", _distinct_share(pl.col("text_key")), "share"),
+    Feature("distinct_opening_share", "share of distinct openings", _distinct_share(_opening), "share"),
+    Feature("equal_openings", "chance that two posts open alike", repetition(_opening), "share", 1, portable=True),
+    _share("notice", "posts deleted or hidden", pl.col("is_notice")),
+    REPOSTS,
+    _share("repost_switch", "switches to or from reposting", pl.col("repost").diff().abs()),
+    _share("reply", "replies", pl.col("reply_to").is_not_null()),
     *(Feature(f"{name}_sum", f"{name} received", pl.col(name).mean() * pl.col(name).count()) for name in _RESPONSES),
-    *(Feature(f"with_{name}_share", f"share of posts with {name}", (pl.col(name) > 0).mean()) for name in _RESPONSES),
+    *(_share(f"with_{name}", f"posts with {name}", pl.col(name) > 0, lean) for name, lean in _RESPONSES.items()),
     Feature("client_count", "apps posted from", pl.when(_client.count() > 0).then(_client.drop_nulls().n_unique())),
     Feature("client_entropy", "variety of apps posted from, in bits", entropy(_client)),
-    Feature("main_client_share", "share of posts from its main app", commonest_share(_client)),
-    Feature("picture_share", "share of posts with pictures", (pl.col("image_count") > 0).mean()),
+    Feature("main_client_share", "share of posts from its main app", commonest_share(_client), "share"),
+    _share("picture", "posts with pictures", pl.col("image_count") > 0),
     Feature("richness", "mix of posts with and without pictures, in bits", entropy(pl.col("image_count") > 0)),
 ]
 
@@ -61,8 +88,15 @@ class ContentFeatures(FeatureGroup):
             FEATURES,
             windows,
             length=_text.str.len_chars(),
-            opening=_text.str.slice(0, 6),
+            text_key=_key(_text),
+            opening=_key(_text.str.slice(0, 6)),
+            has_contact=_text.str.replace_all(LINK, " ").str.contains(CONTACT),
             repost=pl.col("is_repost").cast(pl.Int8),
-            client_name=pl.col("client").replace("", None),
+            client_key=_key(pl.col("client")),
             **counts,
         )
+
+
+def _key(text: pl.Expr) -> pl.Expr:
+    """Numbers are counted faster than strings. An empty text, as of a bare repost, repeats nothing."""
+    return pl.when(text != "").then(text.hash())

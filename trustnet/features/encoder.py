@@ -16,7 +16,7 @@ from trustnet.data.pretrained import Pretrained, Tokenizer
 from trustnet.data.ragged import Ragged, length_buckets
 from trustnet.data.windows import ACCOUNT
 from trustnet.features.base import Block
-from trustnet.features.cache import Vectors, content_key
+from trustnet.features.cache import Vectors, as_entries, as_vectors, content_key
 from trustnet.features.runner import Runner
 from trustnet.models.backbone import TextBackbone
 from trustnet.models.hardware import Precision
@@ -78,13 +78,13 @@ class TextEncoder:
             for start in range(0, len(texts), _TEXTS_AT_ONCE):
                 piece = texts.slice(start, _TEXTS_AT_ONCE)
                 keys = list(map(content_key, piece.to_list()))
-                found, vectors = self.cache.read_vectors(keys)
+                found, vectors = as_vectors(self.cache.read(keys), keys)
                 if found.any():
                     advance(len(vectors))
                     yield start + np.flatnonzero(found), vectors
                 missing = np.flatnonzero(~found)
                 for done, vectors in self._run(piece.gather(missing).to_list()):
-                    self.cache.write_vectors([keys[row] for row in missing[done]], vectors)
+                    self.cache.write(as_entries([keys[row] for row in missing[done]], vectors).items())
                     self.encoded += len(done)
                     advance(len(done))
                     yield start + missing[done], vectors

@@ -7,15 +7,16 @@ from scipy import sparse
 from trustnet.data.text import HASHTAG, LINK
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import Block, Feature, FeatureGroup, FeatureTable, over_posts
+from trustnet.features.content import LENGTH, LINKS, REPOSTS
 from trustnet.features.ngrams import count_ngrams
 
 _SKETCH_WIDTH = 256
 
 _text = pl.col("text")
 FEATURES = [
-    Feature("repost_share", "share of reposts", pl.col("is_repost").mean()),
-    Feature("length_mean", "characters a post", _text.str.len_chars().mean()),
-    Feature("links_share", "share of posts with links", _text.str.contains(LINK).mean()),
+    REPOSTS,
+    LENGTH,
+    LINKS,
     Feature("gap_mean", "mean seconds between posts", pl.col("gap").mean()),
     Feature(
         "tagged_links_share",

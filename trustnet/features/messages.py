@@ -47,6 +47,8 @@ FEATURES = [
 
 
 class MessageFeatures(SemanticFeatures):
+    gives_numbers = True
+
     def per_post(self, windows: Windows, device: str) -> pl.DataFrame:
         """The windows' posts, with `sentiment` and the message columns."""
         posts = windows.posts

@@ -1,4 +1,4 @@
-"""Counts of characters and character pairs. They are hashed, so a model stores no vocabulary of real posts."""
+"""Counts of runs of one, two and three characters. They are hashed, so a model stores no vocabulary of real posts."""
 
 import numpy as np
 import polars as pl
@@ -8,13 +8,15 @@ from trustnet.data.text import wording
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import Block, FeatureGroup, FeatureTable
 
-_BITS = 18
+_BITS = 20
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing. Saved models depend on it
-_CHARACTERS_AT_ONCE = 1_000_000
+_CHARACTERS_AT_ONCE = 30_000
 _END = "\0"
 
 
 class NgramFeatures(FeatureGroup):
+    gives_numbers = False
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         posts, users = windows.posts, windows.users.with_row_index(ACCOUNT)
         sources = {
@@ -55,9 +57,12 @@ def _count(text: str, rows: np.ndarray, accounts: int) -> sparse.csr_array:
     points = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.uint64)
     single = points != ord(_END)
     pair = single[:-1] & single[1:]
-    grams = np.concatenate([points[single], (points[:-1] << np.uint64(21) | points[1:])[pair]])
+    triple = pair[:-1] & single[2:]
+    pairs = points[:-1] << np.uint64(21) | points[1:]
+    grams = np.concatenate([points[single], pairs[pair], (pairs[:-1] << np.uint64(21) | points[2:])[triple]])
     columns = (grams * _MIXER >> np.uint64(64 - _BITS)).astype(np.int64)
-    cells, counts = np.unique(np.concatenate([rows[single], rows[:-1][pair]]) << _BITS | columns, return_counts=True)
+    owners = np.concatenate([rows[single], rows[:-1][pair], rows[:-2][triple]])
+    cells, counts = np.unique(owners << _BITS | columns, return_counts=True)
     starts = np.searchsorted(cells, np.arange(accounts + 1) << _BITS).astype(np.int32)
     columns = (cells & ((1 << _BITS) - 1)).astype(np.int32)
     return sparse.csr_array((counts.astype(np.float32), columns, starts), shape=(accounts, 1 << _BITS))

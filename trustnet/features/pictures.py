@@ -13,6 +13,7 @@ from trustnet.console import progress
 from trustnet.data.images import Framing, decode_picture
 from trustnet.data.picture_files import picture_keys, read_picture
 from trustnet.features.base import Block
+from trustnet.features.cache import as_entries, as_vectors
 from trustnet.features.runner import Runner
 
 Squares = dict[Framing, Tensor]
@@ -38,18 +39,24 @@ class PictureEncoder:
         """For each role, a row for each name. It is not present where the picture cannot be had."""
         keys = picture_keys(folder, names)
         name_of = {key: name for key, name in zip(keys, names, strict=True) if key}
-        missing = {runner: name_of.keys() - cache.read(list(name_of)) for runner, cache in self._caches.items()}
-        if missing := {runner: wanted for runner, wanted in missing.items() if wanted}:
+        vectors = {runner: cache.read(list(name_of)) for runner, cache in self._caches.items()}
+        if missing := {runner: lacks for runner, own in vectors.items() if (lacks := name_of.keys() - own.keys())}:
             wanted = set().union(*missing.values())
-            self._run(folder, {key: name for key, name in name_of.items() if key in wanted}, missing)
+            for runner, fresh in self._run(
+                folder, {key: name for key, name in name_of.items() if key in wanted}, missing
+            ):
+                self._caches[runner].write(fresh.items())
+                vectors[runner] |= fresh
         blocks = {}
-        for runner, cache in self._caches.items():
-            found, vectors = cache.read_vectors(keys)
-            blocks[runner.identity] = Block(np.zeros((len(names), vectors.shape[1]), np.float32), found)
-            blocks[runner.identity].values[found] = vectors
+        for runner, stored in vectors.items():
+            found, rows = as_vectors(stored, keys)
+            blocks[runner.identity] = Block(np.zeros((len(names), rows.shape[1]), np.float32), found)
+            blocks[runner.identity].values[found] = rows
         return {role: blocks[runner.identity] for role, runner in self.runners.items()}
 
-    def _run(self, folder: Path | None, names: dict[bytes, str], missing: dict[Runner, set[bytes]]) -> None:
+    def _run(
+        self, folder: Path | None, names: dict[bytes, str], missing: dict[Runner, set[bytes]]
+    ) -> Iterator[tuple[Runner, dict[bytes, bytes]]]:
         networks: dict[Runner, Any] = {runner: runner.network for runner in missing}
         framings, device = {network.framing for network in networks.values()}, next(iter(missing)).device
         size = _BATCH_SIZE[device.type]
@@ -60,7 +67,7 @@ class PictureEncoder:
                     if keys := [key for key in piece if key in missing[runner]]:
                         pixels = torch.stack([piece[key][network.framing] for key in keys]).to(device)
                         vectors = torch.cat([network.pictures(batch) for batch in pixels.split(size)])
-                        self._caches[runner].write_vectors(keys, vectors.to("cpu", torch.float16).numpy())
+                        yield runner, as_entries(keys, vectors.to("cpu", torch.float16).numpy())
                 advance(len(piece))
 
 

@@ -1,37 +1,42 @@
 """What an account says about itself, and its counts."""
 
+import numpy as np
 import polars as pl
 
 from trustnet.data.schema import USERS
-from trustnet.data.text import LINK
+from trustnet.data.text import CONTACT, LINK
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import Feature, FeatureGroup, FeatureTable, over_users
 
-_COUNTS = {
-    "followers": "followers",
-    "following": "accounts followed",
-    "mutual_followers": "mutual followers",
-    "post_count": "posts in all",
-    "likes_given": "likes given",
-    "listed": "lists that it is on",
-    "level": "platform level",
-    "verified": "verified",
-    "default_avatar": "default avatar",
-}
+_NO_PROFILE = ("user_id", "label", "fold", "observed_at")
 _NAMES = ("screen_name", "name")
 # Only whether these are filled in counts. A gender or a place is never evidence.
 _DETAILS = ("location", "url", "gender", "birthday", "education", "company", "occupation", "hometown", "tags")
-_CONTACT = rf"(?i){LINK}|微信|[v薇威]信|\bvx\b|qq|whatsapp|telegram|\d{{6,}}"
 
 _followers, _following, _posts = pl.col("followers"), pl.col("following"), pl.col("post_count")
 _age_days = (pl.col("seen_at") - pl.col("created_at")).dt.total_seconds().clip(0) / 86400
+_seniority = (pl.col("level") + 1) ** 2  # each level takes longer to reach than the last
 
 FEATURES = [
-    *(Feature(name, sentence, pl.col(name)) for name, sentence in _COUNTS.items()),
-    Feature("follower_ratio", "followers per account followed", _followers / (_following + 1)),
-    Feature("posts_per_follower", "posts per follower", _posts / (_followers + 1)),
-    Feature("posts_per_following", "posts per account followed", _posts / (_following + 1)),
-    Feature("mutual_share", "share of follows returned", pl.col("mutual_followers") / (_following + 1)),
+    Feature("followers", "followers", _followers),
+    Feature("following", "accounts followed", _following, leaning=1, portable=True),
+    Feature("mutual_followers", "mutual followers", pl.col("mutual_followers")),
+    Feature("post_count", "posts in all", _posts, leaning=-1),
+    Feature("likes_given", "likes given", pl.col("likes_given"), leaning=-1),
+    Feature("listed", "lists that it is on", pl.col("listed"), leaning=-1),
+    Feature("level", "platform level", pl.col("level"), leaning=-1),
+    Feature("verified", "verified", pl.col("verified"), "flag", -1, portable=True),
+    Feature("default_avatar", "default avatar", pl.col("default_avatar"), "flag", 1, portable=True),
+    Feature(
+        "follower_ratio", "followers per account followed", _followers / (_following + 1), leaning=-1, portable=True
+    ),
+    Feature("follow_pressure", "accounts followed, squared, per follower", _following**2 / (_followers + 1)),
+    Feature("posts_per_follower", "posts per follower", _posts / (_followers + 1), leaning=-1),
+    Feature("posts_per_following", "posts per account followed", _posts / (_following + 1), leaning=-1),
+    Feature("posts_for_level", "posts for its level", _posts / _seniority),
+    Feature("followers_for_level", "followers for its level", _followers / _seniority),
+    Feature("following_for_level", "accounts followed for its level", _following / _seniority),
+    Feature("mutual_share", "share of follows returned", pl.col("mutual_followers") / (_following + 1), "share"),
     Feature("age_days", "age in days", _age_days),
     Feature("lifetime_posts_per_day", "posts a day over its life", _posts / (_age_days + 1)),
     *(
@@ -39,11 +44,25 @@ FEATURES = [
         for name in (*_NAMES, "description")
     ),
     *(
-        Feature(f"{name}_digits", f"digits in the {name.replace('_', ' ')}", pl.col(name).str.count_matches(r"\d"))
-        for name in (*_NAMES, "description")
+        Feature(f"{name}_digits", f"digits in the {name}", pl.col(name).str.count_matches(r"\d"))
+        for name in ("name", "description")
     ),
-    Feature("description_contact", "contact details in the description", pl.col("description").str.contains(_CONTACT)),
-    *(Feature(f"has_{name}", f"{name} filled in", pl.col(name) != "") for name in _DETAILS),
+    Feature(
+        "screen_name_digits",
+        "digits in the screen name",
+        pl.col("screen_name").str.count_matches(r"\d"),
+        leaning=1,
+        portable=True,
+    ),
+    Feature(
+        "description_contact",
+        "a link or contact details in the description",
+        pl.col("description").str.contains(f"{LINK}|{CONTACT}"),
+        "flag",
+        1,
+        portable=True,
+    ),
+    *(Feature(f"has_{name}", f"{name} filled in", pl.col(name) != "", "flag") for name in _DETAILS),
 ]
 
 
@@ -62,4 +81,14 @@ class ProfileFeatures(FeatureGroup):
             moments.append(windows.per_account(last_posts).to_series())
         if moments:
             users = users.with_columns(seen_at=pl.coalesce(moments))
-        return over_users(own, windows.users) | over_users(FEATURES, users)
+        table = over_users(own, windows.users) | over_users(FEATURES, users)
+        # An author known only from its posts has not left its profile empty: nobody has fetched it.
+        filled = (
+            pl.nth(n).cast(pl.String) != "" for n, name in enumerate(windows.users.columns) if name not in _NO_PROFILE
+        )
+        unfetched = (
+            ~windows.users.with_columns(filled=pl.any_horizontal(False, *filled))["filled"].fill_null(False).to_numpy()
+        )
+        for values in table.numbers.values():
+            values[unfetched] = np.nan
+        return table

@@ -9,6 +9,7 @@ FEATURE_GROUPS = {
     "semantics": "trustnet.features.semantics:SemanticFeatures",
     "images": "trustnet.features.images:ImageFeatures",
     "topics": "trustnet.features.topics:TopicFeatures",
+    "tuned_text": "trustnet.features.tuned:TunedTextFeatures",
     "coordination": "trustnet.features.coordination.groups:CoordinationFeatures",
     "attention": "trustnet.features.attention:AttentionFeatures",
     "messages": "trustnet.features.messages:MessageFeatures",

@@ -12,11 +12,13 @@ from trustnet.features.base import FeatureGroup, FeatureTable
 from trustnet.features.encoder import TextEncoder
 from trustnet.models.hardware import Precision
 
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+
 
 class SemanticFeatures(FeatureGroup):
-    encoder: str = (
-        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-    )
+    gives_numbers = False
+
+    encoder: str = DEFAULT_ENCODER
     max_tokens: PositiveInt = 128
     precision: Precision = "auto"
 

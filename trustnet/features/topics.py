@@ -1,5 +1,6 @@
 """MAPM's topic shares: each Chinese post votes for its top class."""
 
+from abc import ABC
 from functools import partial
 
 import numpy as np
@@ -17,7 +18,7 @@ from trustnet.models.domain.network import DomainClassifier
 from trustnet.models.hardware import Precision
 
 
-class TopicFeatures(TrainedFeatures):
+class ClassifiedTexts(TrainedFeatures, ABC):
     network = "domain"
     checkpoint: str = "domain"
     max_tokens: PositiveInt = 64
@@ -25,18 +26,20 @@ class TopicFeatures(TrainedFeatures):
 
     _encoders: dict[str, TextEncoder] = PrivateAttr(default_factory=dict)
 
-    @property
-    def topics(self) -> list[str]:
-        return self.weights.settings["topics"]
-
     def classifier(self, device: str = "auto") -> TextEncoder:
-        """Encodes a text as one logit for each of `topics`."""
+        """Encodes a text as one logit for each class."""
         if device not in self._encoders:
             source = Pretrained.pin(self.weights.settings["encoder"])
             build = partial(DomainClassifier.for_inference, self.weights)
             runner = Runner(source.name, self.weights.digest(), build, device, self.precision)
             self._encoders[device] = TextEncoder(runner, partial(Tokenizer, source, self.max_tokens), self.max_tokens)
         return self._encoders[device]
+
+
+class TopicFeatures(ClassifiedTexts):
+    @property
+    def topics(self) -> list[str]:
+        return self.weights.settings["topics"]
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "text" not in windows.posts.columns:

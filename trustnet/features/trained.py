@@ -19,9 +19,12 @@ class TrainedFeatures(FeatureGroup, ABC):
     def weights(self) -> Weights:
         return Weights.load(self.checkpoint, self.network)
 
+    def folder_name(self) -> str:
+        return self.network
+
     def save(self, folder: Path) -> dict[str, Any]:
-        self.weights.save(folder / self.network)
-        return self.model_dump() | {"checkpoint": self.network}
+        self.weights.save(folder / self.folder_name())
+        return self.model_dump() | {"checkpoint": self.folder_name()}
 
     def load(self, folder: Path) -> None:
-        self.weights = Weights.load(folder / self.network, self.network)
+        self.weights = Weights.load(folder / self.folder_name(), self.network)

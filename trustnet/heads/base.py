@@ -20,6 +20,8 @@ class Prediction:
     fake_probability: NDArray[np.float64]
     evidence: NDArray[np.float64]  # from 0 to 1: how much of what the head relies on this account has
     kind: pl.Series  # the likeliest kind, supposing that the account is fake; null where labels name none
+    strange: NDArray[np.bool_] | bool = False  # unlike every account of training
+    assumed_share: NDArray[np.float64] | None = None  # of fakes, where it is not the share among the labels
 
 
 class Head(Settings, ABC):
@@ -31,8 +33,8 @@ class Head(Settings, ABC):
     def predict(self, table: FeatureTable) -> Prediction: ...
 
     @abstractmethod
-    def explain(self, table: FeatureTable) -> pl.Series:
-        """Why each account got its probability, in plain words."""
+    def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
+        """In plain words, what speaks for each account being fake, or else for it being genuine."""
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...

@@ -13,8 +13,13 @@ def inner_folds(is_fake: np.ndarray, count: int = 5) -> Iterator[tuple[np.ndarra
     return StratifiedKFold(int(min(count, *np.bincount(is_fake))), shuffle=True, random_state=0).split(is_fake, is_fake)
 
 
-def fit_stack(logits: np.ndarray, is_fake: np.ndarray, penalty: float = 1.0) -> tuple[np.ndarray, float]:
-    """Logistic regression whose weights cannot be negative, so that no member is read backwards."""
+def fit_stack(
+    logits: np.ndarray, is_fake: np.ndarray, penalty: float = 1.0, usual: np.ndarray | float = 0.0
+) -> tuple[np.ndarray, float]:
+    """Logistic regression whose weights cannot be negative, so that no member is read backwards.
+
+    The penalty pulls them towards the `usual` weights.
+    """
     from scipy.optimize import minimize
 
     # Platt's targets: classes that happen to separate must not give probabilities of 0 and 1.
@@ -22,11 +27,11 @@ def fit_stack(logits: np.ndarray, is_fake: np.ndarray, penalty: float = 1.0) -> 
     target = np.where(is_fake, (fakes + 1) / (fakes + 2), 1 / (genuine + 2))
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = parameters[:-1]
+        weights, shift = parameters[:-1], parameters[:-1] - usual
         logit = logits @ weights + parameters[-1]
         residual = expit(logit) - target
-        value = (np.logaddexp(0, logit) - target * logit).sum() + penalty * weights @ weights / 2
-        return value, np.append(residual @ logits + penalty * weights, residual.sum())
+        value = (np.logaddexp(0, logit) - target * logit).sum() + penalty * shift @ shift / 2
+        return value, np.append(residual @ logits + penalty * shift, residual.sum())
 
     bounds = [(0, None)] * logits.shape[1] + [(None, None)]
     best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B").x

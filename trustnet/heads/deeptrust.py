@@ -17,7 +17,7 @@ from trustnet.features.base import FeatureTable
 from trustnet.features.messages import PREFIX
 from trustnet.heads.base import Head, Prediction, labelled_rows
 from trustnet.heads.kinds import KindModel
-from trustnet.heads.reasons import genuine_medians, strongest_reasons
+from trustnet.heads.reasons import strongest_reasons, typical_values
 from trustnet.heads.reputation import Reputation
 from trustnet.heads.scaling import Scaler
 from trustnet.heads.state import load_state, save_state
@@ -33,7 +33,7 @@ class Trust:
     importance: dict[str, float]  # of every feature, from the greatest
     message_weights: dict[str, float]  # of a logit of being fake
     kinds: KindModel
-    typical: np.ndarray
+    typical: dict[str, float]
     sentences: dict[str, str]
 
 
@@ -50,7 +50,8 @@ class DeepTrustHead(Head):
         return self._fitted
 
     def fit(self, table: FeatureTable, labels: pl.Series) -> None:
-        from trustnet.models.deeptrust.fitting import fit_network
+        from trustnet.models.deeptrust.module import DeepTrustModule
+        from trustnet.models.fitting import fit_weights
 
         if not table.known_numbers():
             raise InputError("DeepTrust needs profile columns such as followers, or posts with text.")
@@ -62,9 +63,11 @@ class DeepTrustHead(Head):
             names = [name for rank, name in enumerate(importance) if rank < count or name in _ALWAYS_KEPT]
             rows, classes = torch.tensor(table.matrix(names), dtype=torch.float32), torch.tensor(is_fake).long()
             tensors = WindowTensors(classes, [GENUINE, FAKE], profile=rows, profile_columns=names)
-            self._networks.append(fit_network(tensors, seed))
+            # On the CPU, where a network this small is fastest, and where one seed gives one result.
+            weights = fit_weights(DeepTrustModule(), tensors, "profile", epochs=100, patience=10, seed=seed)
+            self._networks.append(DeepTrustNet.for_inference(weights))
         kinds = KindModel.fit(table.take(is_fake), labels.filter(is_fake))
-        typical = genuine_medians(table, is_fake, self._names)
+        typical = typical_values(table.take(~is_fake))
         self._fitted = Trust(reputation, importance, _message_weights(table, is_fake), kinds, typical, table.sentences)
 
     def predict(self, table: FeatureTable) -> Prediction:
@@ -73,15 +76,16 @@ class DeepTrustHead(Head):
         evidence = ~np.isnan(rows) @ weights / max(weights.sum(), 1e-12)
         return Prediction(expit(self._logits(rows)), evidence, self._fitted.kinds.predict(table))
 
-    def explain(self, table: FeatureTable) -> pl.Series:
+    def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
         """A feature's push is how far the logit moves when that feature is hidden."""
-        rows = self._inputs(table)[1]
+        table, rows = self._inputs(table)
         logits = self._logits(rows)
         push = np.column_stack(
             [logits - self._logits(np.where(hidden, np.nan, rows)) for hidden in np.eye(rows.shape[1], dtype=bool)]
         )
         sentences = [self._fitted.sentences[name] for name in self._names]
-        return strongest_reasons(push, logits >= 0, rows, self._fitted.typical, sentences)
+        typical = np.array([self._fitted.typical.get(name, np.nan) for name in self._names])
+        return strongest_reasons(push, towards_fake, rows, typical, sentences, table.units(self._names))
 
     def save(self, folder: Path) -> None:
         save_state(self._fitted, folder)

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from trustnet.data.labels import FAKE, GENUINE
-from trustnet.features.base import FeatureTable
-from trustnet.heads.reasons import MAX_REASONS, written
+from trustnet.features.base import FeatureTable, Unit
+from trustnet.heads.reasons import MAX_REASONS, in_unit
 from trustnet.heads.scaling import Scaler
 
 _NOTABLE = 0.25  # standard deviations from the other accounts
@@ -33,7 +33,7 @@ def portray(table: FeatureTable, labels: pl.Series, clusters: np.ndarray) -> lis
     portraits: list[Portrait] = []
     for cluster in range(clusters.max() + 1):
         inside = clusters == cluster
-        traits = _traits(values, scaled, inside, [table.sentences[name] for name in names])
+        traits = _traits(values, scaled, inside, [table.sentences[name] for name in names], table.units(names))
         known = labels.filter(inside).drop_nulls()
         fakes = known.filter(known != GENUINE)
         kind = fakes.mode().sort()[0] if len(fakes) else None
@@ -54,7 +54,9 @@ def portray(table: FeatureTable, labels: pl.Series, clusters: np.ndarray) -> lis
     return portraits
 
 
-def _traits(values: np.ndarray, scaled: np.ndarray, inside: np.ndarray, sentences: list[str]) -> dict[str, str]:
+def _traits(
+    values: np.ndarray, scaled: np.ndarray, inside: np.ndarray, sentences: list[str], units: list[Unit]
+) -> dict[str, str]:
     """The largest differences from the other accounts, each with the two medians."""
     if inside.all():
         return {}
@@ -63,7 +65,9 @@ def _traits(values: np.ndarray, scaled: np.ndarray, inside: np.ndarray, sentence
     for column in np.argsort(-np.abs(difference), kind="stable")[:MAX_REASONS]:
         if abs(difference[column]) >= _NOTABLE:
             ours, theirs = (
-                written(pl.lit(pl.Series(values[rows, column]).fill_nan(None)).median()).fill_null("not known")
+                in_unit(
+                    pl.lit(pl.Series(values[rows, column]).fill_nan(None)).median(), pl.lit(units[column])
+                ).fill_null("not known")
                 for rows in (inside, ~inside)
             )
             level = "high" if difference[column] > 0 else "low"

@@ -70,10 +70,10 @@ class PropagationHead(Head):
         evidence = np.mean([edges[view.name].sum(1) > 0 for view in fitted.graph.views], 0)
         return Prediction(expit(self._logits(edges)), evidence, fitted.kinds.predict(table))
 
-    def explain(self, table: FeatureTable) -> pl.Series:
+    def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
         edges = self._fitted.graph.edges(table, self.neighbours)
         push = np.column_stack([part @ (self._fitted.fake_share - 0.5) for part in edges.values()])
-        return strongest_reasons(push, self._logits(edges) >= 0, push[:, :0], np.zeros(0), list(edges))
+        return strongest_reasons(push, towards_fake, push[:, :0], np.zeros(0), list(edges))
 
     def save(self, folder: Path) -> None:
         save_state(self._fitted, folder)

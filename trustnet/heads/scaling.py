@@ -18,14 +18,14 @@ class Scaler:
     @classmethod
     def fit(cls, rows: np.ndarray) -> Self:
         """Each column has at least one value."""
-        logged = _signed_log(rows)
+        logged = signed_log(rows)
         spread = np.nanstd(logged, 0)
         return cls(np.nanmean(logged, 0), np.where(spread > 1e-6, spread, np.inf))
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
-        scaled = (_signed_log(rows) - self.mean) / self.spread
+        scaled = (signed_log(rows) - self.mean) / self.spread
         return np.nan_to_num(scaled, copy=False).clip(-_CLIP, _CLIP).astype(np.float32, order="C")
 
 
-def _signed_log(rows: np.ndarray) -> np.ndarray:
+def signed_log(rows: np.ndarray) -> np.ndarray:
     return np.copysign(np.log1p(np.abs(rows)), rows)

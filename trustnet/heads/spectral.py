@@ -79,7 +79,7 @@ class SpectralHead(Head):
         kinds = pl.Series([portrait.kind for portrait in self.portraits], dtype=pl.String)
         return Prediction(membership @ fake_share, evidence, kinds.gather((membership * fake_share).argmax(1)))
 
-    def explain(self, table: FeatureTable) -> pl.Series:
+    def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
         sentences = [
             f"in cluster {number}, where {portrait.fakes} of {portrait.labelled} labelled accounts are fake"
             + (f": {portrait.traits}" if portrait.traits else "")

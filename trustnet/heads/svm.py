@@ -65,10 +65,9 @@ class SvmHead(Head):
         points, evidence = fitted.plane.transform(table)
         return Prediction(expit(points @ fitted.slope + fitted.intercept), evidence, fitted.kinds.predict(table))
 
-    def explain(self, table: FeatureTable) -> pl.Series:
+    def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
         fitted = self._fitted
         points = fitted.plane.transform(table)[0]
-        towards_fake = points @ fitted.slope + fitted.intercept >= 0
         return strongest_reasons((points - fitted.centre) * fitted.slope, towards_fake, points, fitted.typical, AXES)
 
     def save(self, folder: Path) -> None:

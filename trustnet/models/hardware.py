@@ -8,6 +8,12 @@ from trustnet.errors import InputError
 
 Precision = Literal["auto", "float32", "bfloat16", "float16"]
 
+MIXED_PRECISION: dict[torch.dtype, Literal["32-true", "bf16-mixed", "16-mixed"]] = {
+    torch.float32: "32-true",
+    torch.bfloat16: "bf16-mixed",
+    torch.float16: "16-mixed",
+}
+
 
 def pick_device(name: str = "auto") -> torch.device:
     if name == "auto":

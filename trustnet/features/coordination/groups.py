@@ -1,5 +1,7 @@
 """Coordinated groups with their evidence, and what they add to an account's features."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -8,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from trustnet.data.accounts import Data, read_accounts
 from trustnet.data.windows import ACCOUNT, Windows, cut_windows
 from trustnet.errors import InputError
-from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, FeatureGroup, FeatureTable
+from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup, FeatureTable, Traits
 from trustnet.features.coordination.acts import MOMENT_SECONDS, acts_by_kind
 from trustnet.features.coordination.chance import MIN_SHARED, VIRAL, unlikely_pairs
 
@@ -20,47 +22,49 @@ _EVIDENCE = {
 }
 
 
-class CoordinationFeatures(FeatureGroup):
-    def compute(self, windows: Windows, device: str) -> FeatureTable:
-        if len(windows) < MIN_ACCOUNTS_TO_COMPARE or not (acts := acts_by_kind(windows)):
-            return FeatureTable(len(windows))
-        members = windows.per_account(_members(windows, acts)[0]).with_columns(windows.users["user_id"])
-        posted = np.isin(np.arange(len(windows)), windows.posts[ACCOUNT].unique())
-        sizes = np.where(posted, members["group_size"].fill_null(0).to_numpy(), np.nan)
+class CoordinationFeatures(CrossAccountGroup):
+    def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
+        if users.height < MIN_ACCOUNTS_TO_COMPARE or not (acts := acts_by_kind(shards)):
+            return FeatureTable(users.height)
+        numbered = users.select("user_id").with_row_index(ACCOUNT)
+        members = numbered.join(_members(users, acts)[0], ACCOUNT, "left", maintain_order="left")
+        acted = np.isin(np.arange(users.height), pl.concat(rows[ACCOUNT].unique() for rows in acts.values()))
+        sizes = np.where(acted, members["group_size"].fill_null(0).to_numpy(), np.nan)
         leader = pl.when(pl.col("group").is_not_null()).then(pl.col("user_id").min().over("group"))
         return FeatureTable(
-            len(windows),
+            users.height,
             {"coordinated_accounts": sizes},
             sentences={"coordinated_accounts": "accounts in its coordinated group"},
             ties={"coordination": members.select(pl.concat_list(leader).list.drop_nulls()).to_series()},
+            traits={"coordinated_accounts": Traits(leaning=1)},
         )
 
 
 def find_groups(data: Data, max_posts: int = 200) -> pl.DataFrame:
     """`user_id`, `group`, `group_size` and `evidence`, for the accounts that are in a group. Group 0 is the largest."""
     windows = cut_windows(read_accounts(data, labels=False), max_posts)
-    if not (acts := acts_by_kind(windows)):
+    if not (acts := acts_by_kind([(0, windows)], examples=True)):
         raise InputError("Finding groups needs posts with text, created_at or images.")
-    members, pairs = _members(windows, acts)
+    members, pairs = _members(windows.users, acts)
     evidence = pl.concat(_evidence(kind, acts[kind], members, pairs[kind]) for kind in acts)
     evidence = evidence.group_by("group").agg(pl.col("evidence").str.join("; "))
     named = members.join(evidence, on="group").join(windows.users.select("user_id").with_row_index(ACCOUNT), on=ACCOUNT)
     return named.select("user_id", "group", "group_size", "evidence").sort("group", "user_id")
 
 
-def _members(windows: Windows, acts: dict[str, pl.DataFrame]) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
+def _members(users: pl.DataFrame, acts: dict[str, pl.DataFrame]) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
     """Rows of `account`, `group` and `group_size`; and for each kind of act, the accounts that it tied."""
     # In the order of their ids, so that the order of the input cannot break a tie.
-    by_id = windows.users["user_id"].arg_sort()
+    by_id = users["user_id"].arg_sort()
     ranked = pl.lit(by_id.arg_sort()).gather(pl.col(ACCOUNT)).alias(ACCOUNT)
     pairs = {
-        kind: unlikely_pairs(rows.with_columns(ranked), len(windows), _resolution(rows) if kind == "moments" else None)
+        kind: unlikely_pairs(rows.with_columns(ranked), users.height, _resolution(rows) if kind == "moments" else None)
         for kind, rows in acts.items()
     }
     ends = pl.concat(pairs.values()).to_numpy().T
-    ties = sparse.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(windows),) * 2)
+    ties = sparse.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(users.height,) * 2)
     # A tie counts only where its two accounts have a partner in common, so one stray tie cannot join two groups.
-    chosen = ties + sparse.eye_array(len(windows), dtype=bool)
+    chosen = ties + sparse.eye_array(users.height, dtype=bool)
     common = (chosen[ends[0]] * chosen[ends[1]]).sum(1) - 1 - np.asarray(ties[ends[1], ends[0]] if ends.size else [])
     firm = ends[:, common > 0]
     piece = connected_components(

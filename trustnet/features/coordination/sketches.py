@@ -9,22 +9,26 @@ SHINGLE_BYTES = 6  # two Chinese characters, or about a word of Latin letters
 _BANDS, _HASHES_PER_BAND = 20, 3
 _MIN_LIKENESS = 0.35  # Jaccard
 _BYTES_AT_ONCE = 200_000
+_PAIRS_AT_ONCE = 100_000
 _COUNTER_BITS = 22
 
 
-def near_copies(texts: pl.Series) -> np.ndarray:
-    """For each of the distinct `texts`, the row of the earliest one that it rewords, or else its own.
+def near_copies(texts: pl.Series, order: np.ndarray) -> np.ndarray:
+    """For each of the distinct `texts`, the place in `order` of the earliest one that it rewords, or else its own.
 
     A text is compared with that one itself. Chains of likeness would join everything that shares stock phrases.
     """
-    signatures = minhash(texts, rarity(texts))
-    rows = np.arange(len(texts))
+    rows = np.arange(len(texts), dtype=np.int32)
+    places = np.empty_like(rows)
+    places[order] = rows
+    signatures = minhash(texts, rarity(texts), places)
     leader = rows.copy()
 
     def follow(candidate: np.ndarray) -> None:
         earlier = np.flatnonzero(candidate < leader)
-        alike = earlier[(signatures[earlier] == signatures[candidate[earlier]]).mean(1) >= _MIN_LIKENESS]
-        leader[alike] = candidate[alike]
+        for some in np.array_split(earlier, len(earlier) // _PAIRS_AT_ONCE + 1):
+            alike = some[(signatures[some] == signatures[candidate[some]]).mean(1) >= _MIN_LIKENESS]
+            leader[alike] = candidate[alike]
 
     for band in np.split(signatures, _BANDS, axis=1):
         bucket = pl.Series(band.astype(np.int64) @ (1 << 16 * np.arange(_HASHES_PER_BAND)))
@@ -34,7 +38,7 @@ def near_copies(texts: pl.Series) -> np.ndarray:
         )
     for _ in range(2):
         follow(leader[leader])
-    return leader
+    return leader[places]
 
 
 def rarity(texts: pl.Series) -> np.ndarray:
@@ -46,15 +50,14 @@ def rarity(texts: pl.Series) -> np.ndarray:
     return np.log1p(len(texts) / np.maximum(uses, 30)).astype(np.float32) ** 2
 
 
-def minhash(texts: pl.Series, weights: np.ndarray) -> np.ndarray:
-    """Two rows agree in about the share of weight that their texts have in common."""
+def minhash(texts: pl.Series, weights: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """A row for each text, at its place. Two agree in about the share of weight that their texts have in common."""
     multipliers = np.random.RandomState(0).randint(0, 2**32, _BANDS * _HASHES_PER_BAND, np.uint32) | np.uint32(1)
     signatures = np.empty((len(texts), len(multipliers)), np.uint16)
     for rows, shingles, starts in _shingled(texts):
         cost = 1 / weights[shingles >> (32 - _COUNTER_BITS)]
-        for column, multiplier in enumerate(multipliers):
-            least = np.minimum.reduceat((shingles * multiplier).astype(np.float32) * cost, starts)
-            signatures[rows, column] = least.view(np.uint32)  # its last 16 bits
+        least = [np.minimum.reduceat((shingles * each).astype(np.float32) * cost, starts) for each in multipliers]
+        signatures[places[rows]] = np.array(least).view(np.uint32).T  # their last 16 bits
     return signatures
 
 

@@ -1,0 +1,13 @@
+# The default detector with the two networks that it does without: a multilingual text encoder and the interval net.
+name: full
+features:
+  profile:
+  timing:
+  content:
+  ngrams:
+  images:
+  coordination:
+  intervals:
+  semantics:
+head:
+  fused:

@@ -1,0 +1,1 @@
+"""Readers of what crawlers and platforms write, each recognised by its content."""

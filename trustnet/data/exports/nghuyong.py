@@ -1,0 +1,61 @@
+"""nghuyong's WeiboSpider: lines of posts, profiles, fans or follows."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from trustnet.data.exports.base import BEIJING, Export, Row, picked, without_markup
+
+_USER = {
+    "screen_name": "nick_name",
+    "following": "friends_count",
+    "followers": "followers_count",
+    "post_count": "statuses_count",
+} | {
+    name: name
+    for name in ("description", "gender", "location", "birthday", "company", "education", "created_at", "verified")
+}
+_POST = {
+    "post_id": "_id",
+    "created_at": "created_at",
+    "observed_at": "crawl_time",
+    "text": "content",
+    "is_repost": "is_retweet",
+    "likes": "attitudes_count",
+    "reposts": "reposts_count",
+    "comments": "comments_count",
+    "image_count": "pic_num",
+}
+_AUTHOR_IN_URL = re.compile(r"weibo\.com/(\d+)/")
+
+
+def _user(user: dict[str, Any], record: dict[str, Any]) -> Row:
+    return "users", picked(user, _USER) | {"user_id": user["_id"], "observed_at": record.get("crawl_time")}
+
+
+def _rows(record: dict[str, Any]) -> Iterator[Row]:
+    if "mblogid" in record:
+        if record.get("user"):
+            yield _user(record["user"], record)
+        author = record["user"]["_id"] if record.get("user") else _AUTHOR_IN_URL.findall(record["url"])[0]
+        yield "posts", picked(record, _POST) | {"user_id": author, "client": without_markup(record.get("source"))}
+    elif "nick_name" in record:
+        yield _user(record, record)
+    elif fan := record.get("fan_info"):
+        yield _user(fan, record)
+        if followed := record.get("follower_id"):
+            yield "follows", {"user_id": fan["_id"], "follows_id": followed}
+    elif followed := record.get("follower_info"):
+        yield _user(followed, record)
+        if fan := record.get("fan_id"):
+            yield "follows", {"user_id": fan, "follows_id": followed["_id"]}
+
+
+EXPORTS = [
+    Export(
+        "WeiboSpider",
+        ["mblogid content", "_id nick_name avatar_hd", "fan_info", "follower_info"],
+        lambda reading: reading.from_records(_rows),
+        BEIJING,
+    )
+]

@@ -1,0 +1,121 @@
+"""An input of any size as runs of whole accounts, each small enough to be in memory."""
+
+import itertools
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from trustnet.console import log
+from trustnet.data.accounts import Accounts, Data, Labels, gathered, open_accounts, read_accounts, without_repeats
+from trustnet.data.layout import Layout
+from trustnet.data.windows import ACCOUNT
+
+SHARD_POSTS, SHARD_ACCOUNTS = 300_000, 10_000
+_POSTS_IN_MEMORY = 600_000
+_ROW_GROUP = 8192  # a shard reads whole groups, so small ones waste little
+
+
+@dataclass(frozen=True)
+class Shard:
+    """It can be sent to another process, which then reads the posts itself."""
+
+    first: int  # the row of its first account in the whole input
+    accounts: Accounts  # without posts, if those are in `files`
+    files: list[Path]
+
+    def load(self) -> Accounts:
+        if not self.files:
+            return self.accounts
+        own = pl.col(ACCOUNT).is_between(self.first, self.first + self.accounts.users.height, "left")
+        parts = (pl.scan_parquet(file, glob=False).filter(own) for file in self.files)
+        posts = pl.concat([self.accounts.posts.lazy(), *parts], how="diagonal").drop(ACCOUNT).collect()
+        return replace(self.accounts, posts=without_repeats(posts))
+
+
+@dataclass(frozen=True)
+class Shards:
+    whole: Accounts  # its posts have their columns, but may have no rows
+    posts: int
+    parts: list[Shard]
+
+
+@contextmanager
+def open_shards(
+    data: Data,
+    genuine: str | None,
+    labels: Labels,
+    layout: Layout,
+    scratch: Path | None = None,
+    shard_posts: int = SHARD_POSTS,
+) -> Iterator[Shards]:
+    """Posts wait in Parquet files where they are many, or where a `scratch` folder is given."""
+    if isinstance(data, Accounts):
+        yield _in_memory(read_accounts(data, genuine, labels), shard_posts)
+        return
+    with open_accounts(data, genuine, labels, layout) as (accounts, pieces):
+        first: list[pl.DataFrame] = []
+        while scratch is None and sum(map(len, first)) <= _POSTS_IN_MEMORY:
+            if (piece := next(pieces, None)) is None:
+                yield _in_memory(gathered(accounts, first), shard_posts)
+                return
+            first.append(piece)
+        with tempfile.TemporaryDirectory(prefix="trustnet-", dir=scratch) as folder:
+            early = (first.pop(0) for _ in range(len(first)))
+            yield _on_disk(accounts, itertools.chain(early, pieces), Path(folder).resolve(), shard_posts)
+
+
+def _in_memory(accounts: Accounts, shard_posts: int) -> Shards:
+    if accounts.posts.height <= shard_posts and accounts.users.height <= SHARD_ACCOUNTS:
+        return Shards(accounts, accounts.posts.height, [Shard(0, accounts, [])])
+    posts = _by_account(accounts.posts, accounts.users)
+    counts = np.bincount(posts[ACCOUNT].to_numpy(), minlength=accounts.users.height)
+    starts = np.append(0, counts.cumsum()).tolist()
+    parts = [
+        _shard(replace(accounts, posts=posts[starts[first] : starts[end]].drop(ACCOUNT)), first, end, [])
+        for first, end in _runs(counts, shard_posts)
+    ]
+    return Shards(accounts, posts.height, parts)
+
+
+def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], folder: Path, shard_posts: int) -> Shards:
+    counts, tally, blank = np.zeros(accounts.users.height, np.int64), accounts.tally, accounts.posts
+    spans: dict[Path, range] = {}
+    keys = [pl.Series(dtype=pl.UInt64)]
+    for number, piece in enumerate(pieces):
+        blank = pl.concat([blank, piece.clear()], how="diagonal")
+        if (posts := _by_account(piece, accounts.users)).height:
+            posts.write_parquet(path := folder / f"{number}.parquet", compression="lz4", row_group_size=_ROW_GROUP)
+            spans[path] = range(posts[ACCOUNT][0], posts[ACCOUNT][-1] + 1)
+            counts += np.bincount(posts[ACCOUNT].to_numpy(), minlength=len(counts))
+            tally.count_posts(posts)
+        if "post_id" in posts:
+            keys.append(posts.drop_nulls("post_id").select(pl.struct(ACCOUNT, "post_id").hash()).to_series())
+    repeats = int((np.diff(pl.concat(keys).sort().to_numpy()) == 0).sum())
+    tally.posts, tally.repeats = tally.posts - repeats, tally.repeats + repeats
+    log.info(tally)
+    whole = replace(accounts, posts=blank, folder=accounts.folder and accounts.folder.resolve())
+    parts = [
+        _shard(whole, first, end, [path for path, span in spans.items() if span.start < end and first < span.stop])
+        for first, end in _runs(counts, shard_posts)
+    ]
+    return Shards(whole, tally.posts, parts)
+
+
+def _by_account(posts: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
+    return posts.join(users.select("user_id").with_row_index(ACCOUNT), "user_id").sort(ACCOUNT)
+
+
+def _runs(counts: np.ndarray, shard_posts: int) -> Iterable[tuple[int, int]]:
+    load = np.maximum(counts / shard_posts, 1 / SHARD_ACCOUNTS).cumsum()
+    return itertools.pairwise([*np.unique(load.astype(int), return_index=True)[1].tolist(), len(counts)])
+
+
+def _shard(accounts: Accounts, first: int, end: int, files: list[Path]) -> Shard:
+    users = accounts.users[first:end]
+    follows = accounts.follows.join(users, "user_id", "semi") if accounts.follows.height else accounts.follows
+    return Shard(first, replace(accounts, users=users, follows=follows), files)

@@ -1,0 +1,127 @@
+"""Accounts to features, a shard at a time: here, or on a Ray cluster."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+import xxhash
+
+from trustnet.console import progress
+from trustnet.data.accounts import Accounts
+from trustnet.data.shards import Shard, Shards
+from trustnet.data.windows import Windows, cut_windows
+from trustnet.distributed import RayCluster
+from trustnet.features.base import CrossAccountGroup, FeatureGroup, FeatureTable
+from trustnet.method import Window
+
+Result = TypeVar("Result")
+ByGroup = dict[str, FeatureTable]
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    ids: pl.Series  # in the order of the input. The rest is in canonical order
+    table: FeatureTable
+    labels: pl.Series
+    fingerprints: np.ndarray
+    posts: int
+    columns: list[str]
+    groups: list[str]  # those that gave this data anything
+
+
+@dataclass(frozen=True)
+class Extraction:
+    groups: dict[str, FeatureGroup]
+    window: Window
+    device: str
+    cluster: RayCluster | None = None
+
+    def windows(self, accounts: Accounts) -> Windows:
+        return cut_windows(accounts, self.window.max_posts, self.window.max_days)
+
+    def map(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
+        """What `finish` makes of each shard's features, in order."""
+        across = self._across(shards) if len(shards.parts) > 1 else {}
+        tasks = [(shard, {name: table.take(_rows(shard)) for name, table in across.items()}) for shard in shards.parts]
+        work = _Work(self, finish)
+        if self.cluster is not None:
+            return self.cluster.map(work, tasks)
+        with progress("Reading accounts", len(tasks), shown=len(tasks) > 1) as advance:
+            results = []
+            for task in tasks:
+                results.append(work(task))
+                advance(1)
+            return results
+
+    def training_rows(self, shards: Shards) -> TrainingRows:
+        users, parts = shards.whole.users, self.map(shards, _with_fruitful_groups)
+        order = canonical_order(users)
+        return TrainingRows(
+            users["user_id"],
+            FeatureTable.concat([table for table, _ in parts]).take(order),
+            users["label"].gather(order),
+            fingerprints(users)[order],
+            shards.posts,
+            columns_of(shards.whole),
+            [name for name in self.groups if any(name in fruitful for _, fruitful in parts)],
+        )
+
+    def _across(self, shards: Shards) -> ByGroup:
+        """Signals between accounts come from one pass over the whole input, which keeps only compact keys."""
+
+        def each_shard() -> Iterator[tuple[int, Windows]]:
+            return ((shard.first, self.windows(shard.load())) for shard in shards.parts)
+
+        groups = {name: group for name, group in self.groups.items() if isinstance(group, CrossAccountGroup)}
+        return {name: group.compare(shards.whole.users, each_shard()) for name, group in groups.items()}
+
+
+@dataclass(frozen=True)
+class _Work:
+    extraction: Extraction
+    finish: Callable[[Windows, ByGroup], Any]
+
+    def __call__(self, task: tuple[Shard, ByGroup]) -> Any:
+        (shard, across), extraction = task, self.extraction
+        windows = extraction.windows(shard.load())
+        tables = {
+            name: across[name] if name in across else group.compute(windows, extraction.device)
+            for name, group in extraction.groups.items()
+        }
+        return self.finish(windows, tables)
+
+
+def side_by_side(windows: Windows, tables: ByGroup) -> FeatureTable:
+    return reduce(or_, tables.values(), FeatureTable(len(windows)))
+
+
+def canonical_order(users: pl.DataFrame) -> np.ndarray:
+    """Heads are fitted in this order, so that the order of a file cannot change a model."""
+    return users["user_id"].arg_sort().to_numpy()
+
+
+def fingerprints(users: pl.DataFrame) -> np.ndarray:
+    """By these a model knows the accounts that it was trained on. The name is in it, since many sets number from 1."""
+    named = users.select(
+        pl.concat_str([name for name in ("user_id", "screen_name") if name in users], separator="\n", ignore_nulls=True)
+    )
+    return np.fromiter((xxhash.xxh3_64_intdigest(text.encode()) for text in named.to_series()), np.uint64, users.height)
+
+
+def columns_of(accounts: Accounts) -> list[str]:
+    tables = {"users": accounts.users, "posts": accounts.posts}
+    unused = ("user_id", "post_id", "label", "fold")
+    return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
+
+
+def _with_fruitful_groups(windows: Windows, tables: ByGroup) -> tuple[FeatureTable, list[str]]:
+    fruitful = [name for name, table in tables.items() if table.blocks or table.ties or table.known_numbers()]
+    return side_by_side(windows, tables), fruitful
+
+
+def _rows(shard: Shard) -> np.ndarray:
+    return shard.first + np.arange(shard.accounts.users.height)

@@ -1,0 +1,20 @@
+"""How an account's posts read to an encoder that `finetune` has trained."""
+
+from trustnet.data.windows import Windows
+from trustnet.features.base import FeatureTable
+from trustnet.features.topics import ClassifiedTexts
+
+NAME = "tuned_text"
+
+
+class TunedTextFeatures(ClassifiedTexts):
+    gives_numbers = False
+
+    def compute(self, windows: Windows, device: str) -> FeatureTable:
+        if (posts := windows.worded_posts()).is_empty():
+            return FeatureTable(len(windows))
+        logits = self.classifier(device).mean_by_account(posts, len(windows))
+        return FeatureTable(len(windows), blocks={NAME: logits}, sentences={NAME: "tone and subjects of its posts"})
+
+    def folder_name(self) -> str:
+        return NAME

@@ -1,0 +1,1 @@
+"""The default head: trees and linear models, stacked and calibrated."""

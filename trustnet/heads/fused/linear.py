@@ -1,0 +1,75 @@
+"""A linear model over one block: an embedding, or counts of n-grams."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from trustnet.features.base import Block, FeatureTable
+
+_DENSE_PENALTY, _SPARSE_PENALTY = 1.0, 0.1  # for rows of about unit length
+_MIN_ACCOUNTS_PER_NGRAM = 3
+
+
+@dataclass(frozen=True)
+class BlockModel:
+    """Its score is zero for an account that lacks the block, and for one about which the block says nothing."""
+
+    name: str
+    columns: np.ndarray
+    scale: np.ndarray
+    enough: float  # distinct n-grams. An account with fewer than nearly all of training is known only in part
+    coefficients: np.ndarray
+    intercept: float
+
+    @classmethod
+    def blank(cls, name: str, block: Block) -> Self:
+        """The columns and their scales. They need no labels, so unlabelled accounts help to set them."""
+        values, enough = block.values[block.present], 1.0
+        if not block.present.any():
+            columns, scale = np.zeros(0), np.zeros(0)
+        elif block.is_dense:
+            columns = np.flatnonzero(values.std(0) > 1e-6)
+            scale = 1 / (values[:, columns].std(0) * np.sqrt(len(columns)))
+        else:
+            accounts = np.bincount(values.indices, minlength=values.shape[1])
+            columns = np.flatnonzero(accounts >= _MIN_ACCOUNTS_PER_NGRAM)
+            scale = np.log((1 + values.shape[0]) / (1 + accounts[columns])) + 1
+            enough = float(np.quantile(np.diff(values.indptr), 0.02))
+        return cls(name, columns.astype(np.int32), scale.astype(np.float32), enough, np.zeros(len(columns)), 0.0)
+
+    def fit(self, table: FeatureTable, is_fake: np.ndarray) -> Self | None:
+        """Least squares, which ranks better than logistic regression where columns far outnumber accounts."""
+        from sklearn.linear_model import RidgeClassifier
+
+        block = table.blocks[self.name]
+        if len(np.unique(is_fake[block.present])) < 2 or not len(self.columns):
+            return None
+        model = RidgeClassifier(
+            _DENSE_PENALTY if block.is_dense else _SPARSE_PENALTY, class_weight="balanced", tol=1e-3
+        )
+        model.fit(self._scaled(block.values[block.present]).astype(np.float64), is_fake[block.present])
+        return replace(self, coefficients=model.coef_.ravel().astype(np.float32), intercept=model.intercept_.item())
+
+    def logits(self, table: FeatureTable) -> np.ndarray:
+        if (block := table.blocks.get(self.name)) is None:
+            return np.zeros(len(table))
+        scores = self._scaled(block.values) @ self.coefficients.astype(np.float64)
+        return np.where(block.present, scores + self.intercept, 0)
+
+    def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
+        return {self.name: self.logits(table)}
+
+    def evidence(self, table: FeatureTable) -> np.ndarray:
+        if (block := table.blocks.get(self.name)) is None:
+            return np.zeros(len(table))
+        return block.present * (1.0 if block.is_dense else np.minimum(np.diff(block.values.indptr) / self.enough, 1))
+
+    def _scaled(self, values: Any) -> Any:
+        """Dense values are standardised; sparse counts become TF-IDF rows of unit length."""
+        rows = values[:, self.columns]
+        if isinstance(rows, np.ndarray):
+            return rows * self.scale
+        rows.data = (1 + np.log(rows.data)) * self.scale[rows.indices]
+        rows.data /= np.repeat(np.sqrt(rows.power(2).sum(1)), np.diff(rows.indptr))
+        return rows

@@ -1,0 +1,132 @@
+"""A model of one platform: several members, weighed by how well each does on accounts that it has not seen."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+import polars as pl
+
+from trustnet.errors import InputError
+from trustnet.features.base import FeatureTable, Traits
+from trustnet.heads.base import labelled_rows
+from trustnet.heads.calibration import fit_stack, inner_folds
+from trustnet.heads.fused.kernel import KernelModel
+from trustnet.heads.fused.linear import BlockModel
+from trustnet.heads.fused.territory import Territory
+from trustnet.heads.fused.trees import FEW_COLUMNS, RANDOM_SPLITS, SHALLOW, TreeModel
+from trustnet.heads.kinds import KindModel
+from trustnet.heads.reasons import typical_values
+
+# A few labels cannot weigh the members, so the weights are pulled towards these, in logits for each standard deviation.
+_TREES, _NARROW_TREES, _KERNEL, _PRIOR = 0.7, 0.5, 0.3, 0.3
+_BLOCKS = {"post_ngrams": 0.5, "text_embedding": 0.3, "tuned_text": 0.3}
+_FEW_LABELS = 100  # beyond these, the narrow trees must earn their weight
+_PULL = 5.0
+
+
+class Member(Protocol):
+    def logits(self, table: FeatureTable) -> np.ndarray: ...
+
+    def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
+        """Each signal's share of the logit."""
+
+    def evidence(self, table: FeatureTable) -> np.ndarray:
+        """From 0 to 1: how much of what it relies on each account has."""
+
+
+@dataclass(frozen=True)
+class Members:
+    """None stands where the training rows gave nothing to learn from."""
+
+    trees: list[TreeModel | None]
+    kernel: KernelModel | None
+    blocks: list[BlockModel | None]
+
+    @classmethod
+    def fit(cls, table: FeatureTable, is_fake: np.ndarray, blanks: list[BlockModel]) -> Self:
+        # The two narrow members carry a few labels further than a hundred numbers would.
+        traits = {name: table.traits.get(name, Traits()) for name in table.known_numbers()}
+        leaning = [name for name, own in traits.items() if own.leaning]
+        profile = [name for name, own in traits.items() if own.of_profile]
+        trees = [
+            TreeModel.fit(table, is_fake, list(traits), [RANDOM_SPLITS, FEW_COLUMNS]),
+            TreeModel.fit(table, is_fake, leaning, [SHALLOW], leaning=True),
+            TreeModel.fit(table, is_fake, profile, [SHALLOW]),
+        ]
+        return cls(trees, KernelModel.fit(table, is_fake), [blank.fit(table, is_fake) for blank in blanks])
+
+    def beside(self, prior: Member | None) -> list[Member | None]:
+        return [*self.trees, self.kernel, *self.blocks, prior]
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Its last member is a `prior`: the model that it was fine-tuned from, if any."""
+
+    members: Members
+    weights: np.ndarray
+    intercept: float
+    reliance: np.ndarray  # each member's share of the spread of the logit
+    fake_share: float
+    territory: Territory
+    kinds: KindModel
+    typical: dict[str, float]
+
+    @classmethod
+    def fit(cls, everyone: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None) -> Self:
+        """`prior_logits` is NaN for the accounts that the prior was itself trained on."""
+        blanks = [BlockModel.blank(name, block) for name, block in sorted(everyone.blocks.items())]
+        prior = np.full(len(labels), np.nan) if prior_logits is None else prior_logits
+        prior = np.ma.masked_invalid(prior[labels.is_not_null().to_numpy()])
+        table, labels, is_fake = labelled_rows(everyone, labels)
+        members = Members.fit(table, is_fake, blanks)
+        if not any(members.beside(None)):
+            raise InputError("The labelled accounts have nothing to learn from. Add profile columns, or their posts.")
+        unseen = np.zeros((len(table), len(members.beside(None))))
+        for train, test in inner_folds(is_fake, folds):
+            inner, tested = Members.fit(table.take(train), is_fake[train], blanks), table.take(test)
+            for column, member in enumerate(inner.beside(None)):
+                unseen[test, column] = member.logits(tested) if member else 0
+        unseen[:, -1] = prior.filled(prior.mean() if prior.count() else 0)
+        narrow = _NARROW_TREES * min(1, _FEW_LABELS / len(table))
+        usual = [_TREES, narrow, narrow, _KERNEL, *(_BLOCKS.get(blank.name, 0) for blank in blanks), _PRIOR]
+        weights, intercept = _weigh(unseen, is_fake, np.array(usual))
+        spread = weights * unseen.std(0)
+        return cls(
+            members,
+            weights,
+            intercept,
+            spread / max(spread.sum(), 1e-12),
+            float(is_fake.mean()),
+            Territory.fit(everyone, everyone.known_numbers()),
+            KindModel.fit(table.take(is_fake), labels.filter(is_fake)),
+            typical_values(table.take(~is_fake)),
+        )
+
+    def logits(self, table: FeatureTable, prior: Member | None) -> np.ndarray:
+        shares = (weight * member.logits(table) for weight, member in self._weighed(self.weights, prior))
+        return sum(shares, np.full(len(table), self.intercept))
+
+    def pushes(self, table: FeatureTable, prior: Member | None) -> dict[str, np.ndarray]:
+        total: dict[str, np.ndarray] = {}
+        for weight, member in self._weighed(self.weights, prior):
+            for name, push in member.pushes(table).items():
+                total[name] = total.get(name, 0) + weight * push
+        return total
+
+    def evidence(self, table: FeatureTable, prior: Member | None) -> np.ndarray:
+        shares = (share * member.evidence(table) for share, member in self._weighed(self.reliance, prior))
+        return np.minimum(sum(shares, np.zeros(len(table))), 1)
+
+    def _weighed(self, weights: np.ndarray, prior: Member | None) -> list[tuple[float, Member]]:
+        pairs = zip(weights, self.members.beside(prior), strict=True)
+        return [(weight, member) for weight, member in pairs if weight and member]
+
+
+def _weigh(unseen: np.ndarray, is_fake: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, float]:
+    """First the members' proportions, and then the scale and offset that calibrate their sum."""
+    spread = unseen.std(0)
+    scale = np.where(spread > 1e-6, 1 / spread.clip(1e-6), 0)
+    weights = fit_stack((unseen - unseen.mean(0)) * scale, is_fake, _PULL, usual)[0] * scale
+    (slope,), intercept = fit_stack(unseen @ weights[:, None], is_fake)
+    return weights * slope, intercept

@@ -1,0 +1,132 @@
+"""Boosted trees over the named numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import lightgbm
+import numpy as np
+from scipy import sparse
+
+from trustnet.features.base import FeatureTable, Traits
+
+Ensemble = tuple[int, dict[str, Any]]  # rounds, and LightGBM's parameters
+
+# Labelled sets are small, so each ensemble is kept from memorising them: by random split points, or by few rows and
+# columns at a time.
+RANDOM_SPLITS: Ensemble = (300, {"learning_rate": 0.04, "num_leaves": 12, "extra_trees": True, "feature_fraction": 0.3})
+_BAGGED = {"learning_rate": 0.025, "bagging_fraction": 0.6, "bagging_freq": 1}
+FEW_COLUMNS: Ensemble = (200, _BAGGED | {"num_leaves": 24, "feature_fraction_bynode": 0.1})
+SHALLOW: Ensemble = (150, _BAGGED | {"num_leaves": 6, "feature_fraction_bynode": 0.3})
+
+_SHARED = {
+    "objective": "binary",
+    "max_depth": 6,
+    "lambda_l2": 1.0,
+    "max_bin": 63,
+    "min_data_in_bin": 1,
+    "feature_pre_filter": False,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbose": -1,
+}
+_ROWS_WORTH_THREADS = 20_000
+_GAP_EVIDENCE = 0.45  # a gap that training also met says something, but gaps alone must never add up to a verdict
+
+
+@dataclass(frozen=True)
+class TreeModel:
+    names: list[str]
+    ensembles: list[str]  # LightGBM's text format. Their logits are averaged
+    median: np.ndarray
+    seen_missing: np.ndarray
+    expects_gaps: bool  # trained with columns hidden at random, so that a gap means nothing
+
+    @classmethod
+    def fit(
+        cls,
+        table: FeatureTable,
+        is_fake: np.ndarray,
+        names: list[str],
+        ensembles: list[Ensemble],
+        *,
+        leaning: bool = False,
+        weights: np.ndarray | None = None,
+        expects_gaps: bool = False,
+    ) -> Self | None:
+        """With `leaning`, a number can move the logit only in the direction that its feature declares."""
+        if not names:
+            return None
+        rows = table.matrix(names)
+        parameters = _SHARED | {
+            "min_data_in_leaf": int(np.clip(len(rows) // 20, 1, 8)),
+            "num_threads": 0 if len(rows) >= _ROWS_WORTH_THREADS else 1,
+            "monotone_constraints": [table.traits.get(name, Traits()).leaning * leaning for name in names],
+        }
+        trained = [
+            lightgbm.train(parameters | own, lightgbm.Dataset(rows, is_fake, weight=weights), rounds).model_to_string()
+            for rounds, own in ensembles
+        ]
+        return cls(names, trained, np.nanmedian(rows, 0), np.isnan(rows).any(0), expects_gaps)
+
+    def logits(self, table: FeatureTable) -> np.ndarray:
+        rows = self._rows(table)
+        return np.mean([np.asarray(booster.predict(rows, raw_score=True)) for booster in self._boosters], 0)
+
+    def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
+        """Each split on an account's way through a tree moves its logit, and that move is put down to its number."""
+        rows, total = self._rows(table), np.zeros((len(table), len(self.names)))
+        for booster, (moves, first_leaves) in zip(self._boosters, self._moves, strict=True):
+            leaves = np.asarray(booster.predict(rows, pred_leaf=True)).reshape(len(rows), -1) + first_leaves
+            starts = np.arange(len(rows) + 1) * len(first_leaves)
+            reached = sparse.csr_array((np.ones(leaves.size), leaves.ravel(), starts), (len(rows), moves.shape[0]))
+            total += (reached @ moves).toarray()
+        total[np.isnan(table.matrix(self.names)) & ~self._telling_gaps(table)] = 0
+        return dict(zip(self.names, total.T / len(self.ensembles), strict=True))
+
+    def evidence(self, table: FeatureTable) -> np.ndarray:
+        credit = np.where(np.isnan(table.matrix(self.names)), _GAP_EVIDENCE * self._telling_gaps(table), 1)
+        return credit @ self._gain_shares
+
+    def _telling_gaps(self, table: FeatureTable) -> np.ndarray:
+        """A column that the whole input lacks says nothing about one account."""
+        return self.seen_missing & np.isin(self.names, list(table.numbers)) & (not self.expects_gaps)
+
+    def _rows(self, table: FeatureTable) -> np.ndarray:
+        # LightGBM reads a gap that it never met in training as zero, and "no followers" is no neutral guess.
+        rows = table.matrix(self.names)
+        return rows if self.expects_gaps else np.where(np.isnan(rows) & ~self._telling_gaps(table), self.median, rows)
+
+    @cached_property
+    def _boosters(self) -> list[lightgbm.Booster]:
+        return [lightgbm.Booster(model_str=ensemble) for ensemble in self.ensembles]
+
+    @cached_property
+    def _gain_shares(self) -> np.ndarray:
+        gain = np.sum([booster.feature_importance("gain") for booster in self._boosters], 0)
+        return gain / max(gain.sum(), 1e-12)
+
+    @cached_property
+    def _moves(self) -> list[tuple[sparse.csr_array, np.ndarray]]:
+        return [_moves_to_leaves(booster) for booster in self._boosters]
+
+
+def _moves_to_leaves(booster: lightgbm.Booster) -> tuple[sparse.csr_array, np.ndarray]:
+    """A row for each leaf with the moves that lead to it, by number; and the row of each tree's first leaf."""
+    trees = booster.dump_model()["tree_info"]
+    firsts = np.cumsum([0, *(tree["num_leaves"] for tree in trees)])
+    cells: list[tuple[int, int, float]] = []
+
+    def descend(node: dict[str, Any], first: int, path: list[tuple[int, float]]) -> None:
+        if "split_feature" not in node:
+            cells.extend((first + node["leaf_index"], number, move) for number, move in path)
+            return
+        for child in (node["left_child"], node["right_child"]):
+            move = child.get("internal_value", child.get("leaf_value")) - node["internal_value"]
+            descend(child, first, [*path, (node["split_feature"], move)])
+
+    for tree, first in zip(trees, firsts.tolist(), strict=False):
+        descend(tree["tree_structure"], first, [])
+    leaves, numbers, moves = np.reshape(cells, (-1, 3)).T
+    shape = (firsts[-1], booster.num_feature())
+    return sparse.csr_array((moves, (leaves.astype(int), numbers.astype(int))), shape), firsts[:-1]

@@ -1,0 +1,31 @@
+"""The rows of `scores.csv`."""
+
+import polars as pl
+
+from trustnet.data.labels import FAKE
+from trustnet.features.base import FeatureTable
+from trustnet.heads.base import Head
+from trustnet.verdicts import Verdicts
+
+
+def score_rows(
+    head: Head, limits: Verdicts, trained_share: float, users: pl.DataFrame, table: FeatureTable
+) -> pl.DataFrame:
+    prediction = limits.at_fake_share(head.predict(table), trained_share)
+    verdict = pl.Series(limits.of(prediction))
+    reasons = head.explain(table, prediction.fake_probability >= limits.genuine_below)
+    caveat = (
+        pl.when(pl.Series(limits.is_thin(prediction)))
+        .then(pl.lit("too little is known about this account"))
+        .when(pl.lit(prediction.strange))
+        .then(pl.lit("it is unlike the accounts that the model was trained on"))
+    )
+    return users.select(
+        "user_id",
+        fake_probability=prediction.fake_probability,
+        verdict=verdict,
+        kind=pl.when(verdict == FAKE).then(prediction.kind),
+        reasons=pl.concat_str(caveat, reasons.replace("", None), separator="; ", ignore_nulls=True).replace(
+            "", "no signal stands out"
+        ),
+    )

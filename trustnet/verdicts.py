@@ -1,0 +1,45 @@
+"""Probabilities to verdicts, at the share of fakes and the precision that the user names."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy.special import expit, logit
+
+from trustnet.data.labels import FAKE, GENUINE
+from trustnet.heads.base import Prediction
+from trustnet.settings import Settings
+
+UNCERTAIN = "uncertain"
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Verdicts(Settings):
+    genuine_below: Share = 0.5
+    fake_from: Share = 0.7
+    min_evidence: Share = 0.5
+    fake_share: Annotated[float, Field(gt=0, lt=1)] | None = None  # among the accounts to be scored
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.genuine_below > self.fake_from:
+            raise ValueError("genuine_below is above fake_from")
+        return self
+
+    def at_fake_share(self, prediction: Prediction, trained_share: float) -> Prediction:
+        """By Bayes' rule, which holds where only the share of fakes differs from training."""
+        if self.fake_share is None:
+            return prediction
+        assumed = trained_share if prediction.assumed_share is None else prediction.assumed_share
+        logits = logit(prediction.fake_probability) + logit(self.fake_share) - logit(assumed)
+        return replace(prediction, fake_probability=expit(logits))
+
+    def of(self, prediction: Prediction) -> np.ndarray:
+        probability, doubtful = prediction.fake_probability, self.is_thin(prediction) | prediction.strange
+        cases = [doubtful, probability >= self.fake_from, probability < self.genuine_below]
+        return np.select(cases, [UNCERTAIN, FAKE, GENUINE], UNCERTAIN)
+
+    def is_thin(self, prediction: Prediction) -> np.ndarray:
+        return prediction.evidence < self.min_evidence
