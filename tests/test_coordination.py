@@ -30,7 +30,7 @@ def test_minhash_estimates_jaccard(text, cut):
     first, second = (
         {raw[i : i + SHINGLE_BYTES] for i in range(len(raw) - SHINGLE_BYTES + 1)} for raw in map(str.encode, texts)
     )
-    ours, theirs = minhash(pl.Series(texts), np.ones(1 << 22, np.float32), np.arange(2))
+    ours, theirs = minhash(pl.Series(texts), np.ones(1 << 22, np.float32))
     assert (ours == theirs).mean() == pytest.approx(len(first & second) / len(first | second), abs=0.25)
 
 
@@ -42,7 +42,7 @@ def test_rewordings_share_a_number_and_other_texts_do_not():
         "这款面膜真的太好用了用完皮肤又白又嫩姐妹们快来下单",
         "这款面膜真的很好用用完皮肤又白又嫩大家快来下单",
     ]
-    assert adjusted_rand_score([0, 0, 1, 2, 2], near_copies(pl.Series(texts), np.arange(5))) == 1
+    assert adjusted_rand_score([0, 0, 1, 2, 2], near_copies(lambda: [(np.arange(5), pl.Series(texts))], 5)) == 1
 
 
 def test_ties_against_comparing_all_pairs(monkeypatch):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from trustnet.evaluation.comparison import evaluate
     from trustnet.features.coordination.groups import find_groups
     from trustnet.ranking import rank_accounts, score_posts
+    from trustnet.report.page import write_report
 
 __all__ = [
     "Detector",
@@ -29,6 +30,7 @@ __all__ = [
     "read_accounts",
     "score_posts",
     "synthesize",
+    "write_report",
 ]
 
 _HOMES = {
@@ -40,6 +42,7 @@ _HOMES = {
     "rank_accounts": "ranking",
     "score_posts": "ranking",
     "read_accounts": "data.accounts",
+    "write_report": "report.page",
     "synthesize": "data.synthetic",
 }
 

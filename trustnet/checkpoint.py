@@ -20,7 +20,7 @@ from trustnet.data.labels import GENUINE
 from trustnet.errors import InputError
 from trustnet.extraction import TrainingRows
 from trustnet.features.base import FeatureGroup
-from trustnet.heads.base import Head
+from trustnet.heads.base import GENERAL_FAKE_SHARE, Head
 from trustnet.method import Method
 from trustnet.settings import validated
 
@@ -60,6 +60,8 @@ class Training:
 
     @property
     def fake_share(self) -> float:
+        if self.sets > 1:
+            return GENERAL_FAKE_SHARE
         return 1 - self.labels.get(GENUINE, 0) / max(sum(self.labels.values()), 1)
 
     def check_columns(self, given: list[str]) -> None:

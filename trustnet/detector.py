@@ -182,9 +182,10 @@ class Detector:
             limits |= {"fake_from": precision, "genuine_below": min(precision, limits["genuine_below"])}
         return validated(Verdicts, limits | ({} if fake_share is None else {"fake_share": fake_share}), "The call")
 
-    def feature_table(self, accounts: Accounts) -> FeatureTable:
+    def feature_table(self, accounts: Accounts, groups: Iterable[str] | None = None) -> FeatureTable:
+        names = self.method.features if groups is None else groups
         with self._shards(accounts, None, False) as shards:
-            return FeatureTable.concat(self._extraction(self.method.features).map(shards, side_by_side))
+            return FeatureTable.concat(self._extraction(names).map(shards, side_by_side))
 
     def read_new(self, data: Data) -> tuple[Windows, FeatureTable]:
         """The windows of accounts to be judged, and those of their features that training used."""

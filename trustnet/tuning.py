@@ -24,7 +24,7 @@ _POSTS_EACH, _MIN_PER_CLASS = 32, 6
 def with_tuned_encoder(
     model: Model, accounts: Accounts, layers: int, encoder: str | None, device: str
 ) -> tuple[Model, np.ndarray]:
-    """Half of each class trains the encoder, so that the other half can show what it is worth. Returns the first half."""
+    """Half of each class trains the encoder, and is returned. The other half is left to show what it is worth."""
     if NAME in model.method.features:
         raise InputError("This model has a tuned encoder already. Fine-tune the model that it came from.")
     require_both_classes(accounts.users["label"], _MIN_PER_CLASS)

@@ -32,8 +32,7 @@ class Verdicts(Settings):
         """By Bayes' rule, which holds where only the share of fakes differs from training."""
         if self.fake_share is None:
             return prediction
-        assumed = trained_share if prediction.assumed_share is None else prediction.assumed_share
-        logits = logit(prediction.fake_probability) + logit(self.fake_share) - logit(assumed)
+        logits = logit(prediction.fake_probability) + logit(self.fake_share) - logit(trained_share)
         return replace(prediction, fake_probability=expit(logits))
 
     def of(self, prediction: Prediction) -> np.ndarray:

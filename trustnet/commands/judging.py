@@ -37,7 +37,7 @@ def report(
     out: Path,
     model: Path | None = None,
     labels: Path | None = None,
-    details: int = 300,
+    details: int = 200,
     fake_share: float | None = None,
     precision: float | None = None,
     config: Path | None = None,
@@ -49,7 +49,7 @@ def report(
     Args:
         out: The .html file to write.
         model: A folder that `train` or `finetune` wrote. By default, the general model.
-        details: How many accounts come with their posts and pictures.
+        details: How many of the likeliest fakes come with their posts, topics and pictures.
     """
     from trustnet.data.writing import check_output
     from trustnet.detector import Detector

@@ -15,7 +15,7 @@ from trustnet.data.accounts import Accounts, Data, Labels, gathered, open_accoun
 from trustnet.data.layout import Layout
 from trustnet.data.windows import ACCOUNT
 
-SHARD_POSTS, SHARD_ACCOUNTS = 300_000, 10_000
+SHARD_POSTS, SHARD_ACCOUNTS = 150_000, 10_000
 _POSTS_IN_MEMORY = 600_000
 _ROW_GROUP = 8192  # a shard reads whole groups, so small ones waste little
 

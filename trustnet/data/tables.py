@@ -69,19 +69,20 @@ def conform(raw: pl.DataFrame, schema: Schema, source: str, layout: Layout, quie
                     parse_time, zone=zone, day_first=layout.day_first, crawled=columns.get("observed_at", crawled)
                 )
             columns[name] = _parse(raw, headers[name], kind, parser, expected, source)
-    unused, order = [], []
-    for header in raw.drop(ROW).columns:
-        name = next((name for name, own in headers.items() if own == header), None)
-        if name is None and schema.keeps_extra_numbers and not _BOOKKEEPING.fullmatch(own := snake_case(header)):
-            if own not in schema.columns and (numbers := _as_numbers(raw, header, source)) is not None:
-                name, columns[own] = own, numbers
-        (order if name else unused).append(name or header)
+    names, unused = {header: name for name, header in headers.items()}, []
+    for header in raw.drop(ROW, *names).columns:
+        name = snake_case(header)
+        is_feature = schema.keeps_extra_numbers and name not in schema.columns and not _BOOKKEEPING.fullmatch(name)
+        if is_feature and (numbers := _as_numbers(raw, header, source)) is not None:
+            names[header], columns[name] = name, numbers
+        else:
+            unused.append(header)
     for name in schema.required:
         if columns[name].has_nulls():
             raise InputError(f"{source}, row {raw[ROW][columns[name].is_null().arg_true()[0]]}: {name} is empty.")
     if unused and not quiet:
         log.info("%s: not used: %s", source, ", ".join(unused))
-    return pl.DataFrame({name: columns[name] for name in order})
+    return pl.DataFrame({names[header]: columns[names[header]] for header in raw.columns if header in names})
 
 
 def _headers_by_column(raw: pl.DataFrame, schema: Schema, source: str, layout: Layout) -> dict[str, str]:

@@ -22,9 +22,13 @@ class Tally:
 
     def __str__(self) -> str:
         labels = ", ".join(f"{count:,} {label}" for label, count in sorted(self.labels.items())[:8])
+        read = [_count(self.accounts, "account"), _count(self.posts, "post"), _count(self.pictures, "picture")]
+        skipped = f", and {_count(self.skipped, 'record')} with no account or public post" * bool(self.skipped)
         return (
-            f"Read {self.accounts:,} accounts, {self.posts:,} posts, {self.pictures:,} pictures and "
-            f"{self.labels.total():,} labels{labels and f' ({labels})'}. "
-            f"Dropped {self.repeats:,} repeated posts and {self.unjoined:,} rows that joined nothing"
-            + (f", and skipped {self.skipped:,} records with no account or public post." if self.skipped else ".")
+            f"Read {', '.join(read)} and {_count(self.labels.total(), 'label')}{labels and f' ({labels})'}. Dropped "
+            f"{_count(self.repeats, 'repeated post')} and {_count(self.unjoined, 'row')} that joined nothing{skipped}."
         )
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"

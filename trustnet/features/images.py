@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 import torch
+from PIL import Image
 from pydantic import Field, PrivateAttr
 
 from trustnet.console import log
@@ -81,6 +82,16 @@ class ImageFeatures(FeatureGroup):
                 cosines[rows] = scorer(texts.filter(rows).to_list(), blocks["consistency"].values[rows])
             pairs = pairs.with_columns(consistency=pl.Series(cosines).fill_nan(None))
         return pairs
+
+    @torch.inference_mode()
+    def forgery_mask(self, picture: Image.Image, device: str = "auto") -> Image.Image | None:
+        """A small square of greys: the chance that each part of the picture was tampered with."""
+        if self.forgery is None:
+            return None
+        runner = self.readers(device).pictures.runners["forgery"]
+        network: Any = runner.network
+        mask = network(network.framing.apply(picture)[None].to(runner.device)).mask[0, 0]
+        return Image.fromarray((mask.sigmoid() * 255).byte().cpu().numpy())
 
     def readers(self, device: str = "auto") -> Readers:
         if device not in self._readers:

@@ -1,5 +1,7 @@
 """Counts of runs of one, two and three characters. They are hashed, so a model stores no vocabulary of real posts."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -10,7 +12,7 @@ from trustnet.features.base import Block, FeatureGroup, FeatureTable
 
 _BITS = 20
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing. Saved models depend on it
-_CHARACTERS_AT_ONCE = 30_000
+_CHARACTERS_AT_ONCE = 100_000
 _END = "\0"
 
 
@@ -39,17 +41,20 @@ class NgramFeatures(FeatureGroup):
 def count_ngrams(texts: pl.DataFrame, accounts: int) -> Block:
     """`texts` has `account` and `text`, sorted by account."""
     texts = texts.filter(pl.col("text") != "").with_columns(pl.col("text").str.to_lowercase() + _END)
-    owners, lengths = texts[ACCOUNT].to_numpy(), texts["text"].str.len_chars().to_numpy().astype(np.int64)
+    owners, lengths = texts.select(ACCOUNT, pl.col("text").str.len_chars()).cast(pl.Int64).to_numpy().T
     # Whole accounts, in pieces small enough for the per-character arrays to stay in the processor's cache.
     totals = np.bincount(owners, lengths, accounts).cumsum()
     firsts = np.unique(totals // _CHARACTERS_AT_ONCE, return_index=True)[1]
-    pieces = []
-    for first, end in zip(firsts, [*firsts[1:], accounts], strict=True):
+    text = texts["text"].str.join("").item() or ""
+    characters = np.append(0, lengths.cumsum())
+
+    def count(first: int, end: int) -> sparse.csr_array:
         start, stop = np.searchsorted(owners, [first, end])
-        joined = texts["text"][int(start) : int(stop)].str.join("").item()
-        rows = np.repeat(owners[start:stop] - first, lengths[start:stop]).astype(np.int64)
-        pieces.append(_count(joined, rows, end - first))
-    counts = sparse.vstack(pieces, format="csr")
+        rows = np.repeat(owners[start:stop] - first, lengths[start:stop])
+        return _count(text[characters[start] : characters[stop]], rows, end - first)
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        counts = sparse.vstack(list(threads.map(count, firsts, [*firsts[1:], accounts])), format="csr")
     return Block(counts, np.diff(counts.indptr) > 0)
 
 

@@ -27,8 +27,15 @@ FEATURES = [
     Feature("level", "platform level", pl.col("level"), leaning=-1),
     Feature("verified", "verified", pl.col("verified"), "flag", -1, portable=True),
     Feature("default_avatar", "default avatar", pl.col("default_avatar"), "flag", 1, portable=True),
+    Feature("follower_ratio", "followers per account followed", _followers / (_following + 1), leaning=-1),
+    # The added ones keep an account that has just been opened, and follows nobody, in the middle.
     Feature(
-        "follower_ratio", "followers per account followed", _followers / (_following + 1), leaning=-1, portable=True
+        "follower_share",
+        "share of its ties that are followers",
+        (_followers + 3) / (_followers + _following + 6),
+        "share",
+        -1,
+        portable=True,
     ),
     Feature("follow_pressure", "accounts followed, squared, per follower", _following**2 / (_followers + 1)),
     Feature("posts_per_follower", "posts per follower", _posts / (_followers + 1), leaning=-1),

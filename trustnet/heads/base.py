@@ -13,6 +13,8 @@ from trustnet.features.base import FeatureTable
 from trustnet.settings import Settings
 
 MIN_PER_CLASS = 2
+# Labelled sets hold far more fakes than platforms do, so a general model assumes this share and not theirs.
+GENERAL_FAKE_SHARE = 1 / 6
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,6 @@ class Prediction:
     evidence: NDArray[np.float64]  # from 0 to 1: how much of what the head relies on this account has
     kind: pl.Series  # the likeliest kind, supposing that the account is fake; null where labels name none
     strange: NDArray[np.bool_] | bool = False  # unlike every account of training
-    assumed_share: NDArray[np.float64] | None = None  # of fakes, where it is not the share among the labels
 
 
 class Head(Settings, ABC):

@@ -24,6 +24,7 @@ from trustnet.data.records import records
 from trustnet.data.streams import name_of
 from trustnet.errors import InputError
 
+_NAME = "one of dataabc's Weibo tools"
 _NONE = "无"  # weiboSpider's empty value
 _QUOTED_ORIGINAL = r"(?s)^转发理由[:：]|\s*原始用户[:：].*"
 _PICTURE_FILE = re.compile(r"[^_]*_([0-9A-Za-z]+)(_\d+)?\.(jpe?g|png|gif|webp)", re.IGNORECASE)
@@ -178,9 +179,9 @@ def _read_json(reading: Reading) -> Iterator[Piece]:
 
 
 EXPORTS = [
-    table_export("weibo-crawler", "用户id 昵称 高清头像", _read_users, BEIJING),
-    table_export("weibo-crawler", "id 正文 原始图片url", _read_posts, BEIJING),
-    table_export("weiboSpider", "微博id 微博正文 原始图片url", _read_posts, BEIJING),
-    table_export("weibo-search", "bid user_id 微博正文", _read_posts, BEIJING),
-    Export("weibo-crawler or weiboSpider", ["user weibo"], _read_json, BEIJING),
+    table_export(_NAME, "用户id 昵称 高清头像", _read_users, BEIJING),
+    table_export(_NAME, "id 正文 原始图片url", _read_posts, BEIJING),
+    table_export(_NAME, "微博id 微博正文 原始图片url", _read_posts, BEIJING),
+    table_export(_NAME, "bid user_id 微博正文", _read_posts, BEIJING),
+    Export(_NAME, ["user weibo"], _read_json, BEIJING),
 ]

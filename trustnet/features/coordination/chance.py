@@ -16,7 +16,7 @@ MIN_SHARED = 3
 _ALLOWANCE_BY_MOST_SHARERS = {40: 1, 200: 3, VIRAL: 3}
 _FALSE_TIES_PER_ACCOUNT = 0.01
 _PARTNERS_KEPT = 30
-_PAIRS_AT_ONCE = 5_000_000
+_PAIRS_AT_ONCE = 2_000_000
 _SURROUNDING_SECONDS = 600
 
 
@@ -68,6 +68,6 @@ def _surroundings(moments: pl.DataFrame, accounts: int) -> sparse.csr_array:
 
 
 def _incidence(owners: pl.Series, acts: pl.Series, accounts: int) -> sparse.csr_array:
-    columns = acts.rank("dense").to_numpy()
+    columns = acts.rank("dense").cast(pl.Int32).to_numpy()
     shape = (accounts, columns.max(initial=0) + 1)
-    return sparse.csr_array((np.ones(len(acts), np.int32), (owners.to_numpy(), columns)), shape=shape)
+    return sparse.csr_array((np.ones(len(acts), np.int32), (owners.cast(pl.Int32).to_numpy(), columns)), shape=shape)

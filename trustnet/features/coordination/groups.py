@@ -14,6 +14,7 @@ from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup, F
 from trustnet.features.coordination.acts import MOMENT_SECONDS, acts_by_kind
 from trustnet.features.coordination.chance import MIN_SHARED, VIRAL, unlikely_pairs
 
+_TIES_AT_ONCE = 100_000
 _EVIDENCE = {
     "texts": "{} texts posted alike, such as “{}” by {} of them",
     "links": "{} links in common, such as {} from {} of them",
@@ -61,12 +62,11 @@ def _members(users: pl.DataFrame, acts: dict[str, pl.DataFrame]) -> tuple[pl.Dat
         kind: unlikely_pairs(rows.with_columns(ranked), users.height, _resolution(rows) if kind == "moments" else None)
         for kind, rows in acts.items()
     }
-    ends = pl.concat(pairs.values()).to_numpy().T
+    ends = pl.concat(pairs.values()).cast(pl.Int32).to_numpy().T
     ties = sparse.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(users.height,) * 2)
     # A tie counts only where its two accounts have a partner in common, so one stray tie cannot join two groups.
-    chosen = ties + sparse.eye_array(users.height, dtype=bool)
-    common = (chosen[ends[0]] * chosen[ends[1]]).sum(1) - 1 - np.asarray(ties[ends[1], ends[0]] if ends.size else [])
-    firm = ends[:, common > 0]
+    pieces = np.array_split(ends, ends.shape[1] // _TIES_AT_ONCE + 1, axis=1)
+    firm = np.hstack([some[:, (ties[some[0]] * ties[some[1]]).sum(1) > 0] for some in pieces])
     piece = connected_components(
         sparse.coo_array((np.ones(firm.shape[1], bool), tuple(firm)), shape=ties.shape), False
     )[1]

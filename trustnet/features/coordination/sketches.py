@@ -1,6 +1,7 @@
 """Texts that are the same or nearly so, found by MinHash without comparing all pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -8,66 +9,92 @@ import polars as pl
 SHINGLE_BYTES = 6  # two Chinese characters, or about a word of Latin letters
 _BANDS, _HASHES_PER_BAND = 20, 3
 _MIN_LIKENESS = 0.35  # Jaccard
-_BYTES_AT_ONCE = 200_000
-_PAIRS_AT_ONCE = 100_000
+_BYTES_AT_ONCE, _PAIRS_AT_ONCE = 400_000, 100_000
 _COUNTER_BITS = 22
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, _BANDS * _HASHES_PER_BAND, np.uint32) | np.uint32(1)
+
+Numbered = tuple[np.ndarray, pl.Series]  # distinct texts, after their numbers
 
 
-def near_copies(texts: pl.Series, order: np.ndarray) -> np.ndarray:
-    """For each of the distinct `texts`, the place in `order` of the earliest one that it rewords, or else its own.
+def near_copies(pieces: Callable[[], Iterable[Numbered]], count: int) -> np.ndarray:
+    """For each of `count` texts, the lowest number of one that it rewords, or else its own. They are read twice.
 
     A text is compared with that one itself. Chains of likeness would join everything that shares stock phrases.
     """
-    rows = np.arange(len(texts), dtype=np.int32)
-    places = np.empty_like(rows)
-    places[order] = rows
-    signatures = minhash(texts, rarity(texts), places)
-    leader = rows.copy()
+    weights = rarity((texts for _, texts in pieces()), count)
+    signatures = np.empty((count, len(_MULTIPLIERS)), np.uint16)
+    for numbers, texts in pieces():
+        signatures[numbers] = minhash(texts, weights)
+    leader = np.arange(count, dtype=np.uint32)
 
-    def follow(candidate: np.ndarray) -> None:
-        earlier = np.flatnonzero(candidate < leader)
+    def follow(texts: np.ndarray, candidates: np.ndarray) -> None:
+        earlier = np.flatnonzero(candidates < leader[texts])
         for some in np.array_split(earlier, len(earlier) // _PAIRS_AT_ONCE + 1):
-            alike = some[(signatures[some] == signatures[candidate[some]]).mean(1) >= _MIN_LIKENESS]
-            leader[alike] = candidate[alike]
+            alike = some[(signatures[texts[some]] == signatures[candidates[some]]).mean(1) >= _MIN_LIKENESS]
+            leader[texts[alike]] = candidates[alike]
 
     for band in np.split(signatures, _BANDS, axis=1):
-        bucket = pl.Series(band.astype(np.int64) @ (1 << 16 * np.arange(_HASHES_PER_BAND)))
-        # Each text meets only the first of its bucket, so a huge bucket costs no more than its size.
-        follow(
-            pl.DataFrame({"row": rows, "bucket": bucket}).select(pl.col("row").min().over("bucket"))["row"].to_numpy()
-        )
+        follow(*_firsts_of_buckets(band))
     for _ in range(2):
-        follow(leader[leader])
-    return leader[places]
+        follow(np.arange(count, dtype=np.uint32), leader[leader])
+    return leader
 
 
-def rarity(texts: pl.Series) -> np.ndarray:
+def _firsts_of_buckets(band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Texts, and for each the first that agrees with it on this band. So a huge bucket costs no more than its size."""
+    bits = np.uint64(len(band).bit_length())
+    packed = np.zeros(len(band), np.uint64)
+    for column in band.T:
+        packed += column
+        packed *= _MIXER
+    packed >>= bits
+    packed <<= bits
+    packed |= np.arange(len(band), dtype=np.uint32)
+    packed.sort()
+    texts = packed.astype(np.uint32) & np.uint32((1 << int(bits)) - 1)
+    packed >>= bits
+    is_later = np.append(False, packed[1:] == packed[:-1])[: len(band)]
+    first = np.maximum.accumulate(np.arange(len(band), dtype=np.uint32) * ~is_later)
+    return texts[is_later], texts[first[is_later]]
+
+
+def rarity(pieces: Iterable[pl.Series], count: int) -> np.ndarray:
     """A weight for each hashed shingle, which is low for stock phrases."""
-    uses = np.zeros(1 << _COUNTER_BITS, np.int64)
-    for _, shingles, _ in _shingled(texts):
-        np.add.at(uses, shingles >> (32 - _COUNTER_BITS), 1)
+    uses = np.zeros(1 << _COUNTER_BITS, np.uint32)
+    for texts in pieces:
+        for shingles, _ in map(_shingles, _small_pieces(texts)):
+            np.add.at(uses, shingles >> (32 - _COUNTER_BITS), np.uint32(1))
     # The rarest are mostly the seams of a rewording, so they weigh no more than what thirty texts share.
-    return np.log1p(len(texts) / np.maximum(uses, 30)).astype(np.float32) ** 2
+    return np.log1p(count / np.maximum(uses, 30)).astype(np.float32) ** 2
 
 
-def minhash(texts: pl.Series, weights: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """A row for each text, at its place. Two agree in about the share of weight that their texts have in common."""
-    multipliers = np.random.RandomState(0).randint(0, 2**32, _BANDS * _HASHES_PER_BAND, np.uint32) | np.uint32(1)
-    signatures = np.empty((len(texts), len(multipliers)), np.uint16)
-    for rows, shingles, starts in _shingled(texts):
+def minhash(texts: pl.Series, weights: np.ndarray) -> np.ndarray:
+    """Two rows agree in about the share of weight that their texts have in common."""
+
+    def signatures(some: pl.Series) -> np.ndarray:
+        shingles, starts = _shingles(some)
         cost = 1 / weights[shingles >> (32 - _COUNTER_BITS)]
-        least = [np.minimum.reduceat((shingles * each).astype(np.float32) * cost, starts) for each in multipliers]
-        signatures[places[rows]] = np.array(least).view(np.uint32).T  # their last 16 bits
-    return signatures
+        least = [np.minimum.reduceat((shingles * each).astype(np.float32) * cost, starts) for each in _MULTIPLIERS]
+        return np.array(least).view(np.uint32).T.astype(np.uint16)  # their last 16 bits
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        return np.concatenate(
+            [np.empty((0, len(_MULTIPLIERS)), np.uint16), *threads.map(signatures, _small_pieces(texts))]
+        )
 
 
-def _shingled(texts: pl.Series) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """Pieces of rows, their hashed shingles, and where each row's start. No text is under a shingle long."""
-    lengths = texts.str.len_bytes().to_numpy().astype(np.int64)
-    firsts = np.unique(lengths.cumsum() // _BYTES_AT_ONCE, return_index=True)[1].tolist()
-    for rows in map(slice, firsts, [*firsts[1:], len(texts)]):
-        content, counts = texts[rows].str.join("").item().encode(), lengths[rows] - SHINGLE_BYTES + 1
-        offsets = np.arange(counts.sum()) + np.repeat(np.arange(len(counts)) * (SHINGLE_BYTES - 1), counts)
-        words = np.ndarray(len(content), "<u8", content + bytes(8), strides=1)[offsets] << (64 - 8 * SHINGLE_BYTES)
-        mixed = (words ^ words >> 31) * np.uint64(0x9E3779B97F4A7C15)
-        yield rows, (mixed >> 32).astype(np.uint32), counts.cumsum() - counts
+def _small_pieces(texts: pl.Series) -> Iterator[pl.Series]:
+    firsts = np.unique(texts.str.len_bytes().cast(pl.Int64).cum_sum() // _BYTES_AT_ONCE, return_index=True)[1].tolist()
+    return (texts[rows] for rows in map(slice, firsts, [*firsts[1:], len(texts)]))
+
+
+def _shingles(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Hashed, with where each text's start. No text is under a shingle long."""
+    content, lengths = texts.str.join("").item().encode(), texts.str.len_bytes().to_numpy().astype(np.int64)
+    begins = np.frombuffer(content, np.uint8) >> 6 != 2  # where a character does
+    begins[lengths.cumsum()[:, None] - np.arange(1, SHINGLE_BYTES)] = False
+    offsets = np.flatnonzero(begins)
+    words = np.ndarray(len(content), "<u8", content + bytes(8), strides=1)[offsets] << (64 - 8 * SHINGLE_BYTES)
+    mixed = (words ^ words >> 31) * _MIXER
+    return (mixed >> 32).astype(np.uint32), np.searchsorted(offsets, lengths.cumsum() - lengths)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.base import MIN_FOR_A_HABIT, FeatureTable
+from trustnet.heads.fused.portable import habits_only
 from trustnet.heads.fused.stack import Stack
 
-# A stack takes an account for one of its own platform only where all of these hold, and its territory does too.
-_SHARED_NUMBERS = 0.8  # of those that either the stack or the input has
+# A stack of a general model takes an input for its own platform's only where the two have like columns.
+_LEAST_OF_ITS_OWN, _LEAST_OF_THE_INPUT = 0.95, 0.8  # of the numbers
 _EVIDENCE = 0.6
 
 
@@ -21,18 +22,21 @@ class Fusion:
 
     def assignments(self, table: FeatureTable) -> Iterator[tuple[Stack, np.ndarray, FeatureTable]]:
         """Each stack with the rows that it judges, and their table."""
-        left = np.ones(len(table), bool)
-        if self.portable is not None:
-            likeness = [_overlap(set(stack.territory.names), set(table.numbers)) for stack in self.stacks]
-            for index in np.argsort(likeness, kind="stable")[::-1]:
-                if likeness[index] >= _SHARED_NUMBERS:
-                    stack = self.stacks[index]
-                    own = left & stack.territory.holds(table) & (stack.evidence(table, None) >= _EVIDENCE)
-                    left &= ~own
-                    if own.any():
-                        yield stack, own, table.take(own)
+        if self.portable is None:
+            yield self.stacks[0], np.ones(len(table), bool), table
+            return
+        # A search gives a post or two of a long timeline, which a stack would take for all that there is.
+        read, written = table.matrix(["window_posts", "post_count"]).T
+        left, whole_timeline = np.ones(len(table), bool), ~(read < np.fmin(written, MIN_FOR_A_HABIT))
+        for stack in sorted(self.stacks, key=lambda stack: -len(stack.territory.names)):
+            shared = len(table.numbers.keys() & stack.territory.names)
+            if shared >= max(_LEAST_OF_ITS_OWN * len(stack.territory.names), _LEAST_OF_THE_INPUT * len(table.numbers)):
+                own = left & whole_timeline & stack.territory.holds(table) & (stack.evidence(table, None) >= _EVIDENCE)
+                left &= ~own
+                if own.any():
+                    yield stack, own, table.take(own)
         if left.any():
-            yield self.portable or self.stacks[0], left, table if left.all() else table.take(left)
+            yield self.portable, left, habits_only(table.take(left))
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         logits = np.zeros(len(table))
@@ -52,7 +56,3 @@ class Fusion:
         for stack, rows, part in self.assignments(table):
             evidence[rows] = stack.evidence(part, self.prior)
         return evidence
-
-
-def _overlap(ours: set[str], theirs: set[str]) -> float:
-    return len(ours & theirs) / max(len(ours | theirs), 1)

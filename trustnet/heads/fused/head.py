@@ -1,16 +1,18 @@
 """The default head."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
 from pydantic import Field, PrivateAttr
-from scipy.special import expit
+from scipy.special import expit, logit
 
+from trustnet.data.labels import GENUINE
 from trustnet.features.base import FeatureTable
-from trustnet.heads.base import Head, Prediction
+from trustnet.heads.base import GENERAL_FAKE_SHARE, Head, Prediction
 from trustnet.heads.fused.fusion import Fusion
 from trustnet.heads.fused.portable import fit_portable
 from trustnet.heads.fused.stack import Stack
@@ -28,7 +30,10 @@ class FusedHead(Head):
 
     def fit_general(self, sets: Sequence[tuple[FeatureTable, pl.Series]]) -> None:
         """Learn each set's platform, and what carries over to any other."""
-        stacks = [Stack.fit(table, labels, self.inner_folds) for table, labels in sets]
+        stacks = []
+        for table, labels in sets:
+            stack, share = Stack.fit(table, labels, self.inner_folds), (labels != GENUINE).mean()
+            stacks.append(replace(stack, intercept=stack.intercept + logit(GENERAL_FAKE_SHARE) - logit(share)))
         self._fusion = Fusion(stacks, fit_portable(sets), None)
 
     def finetuned(self, table: FeatureTable, labels: pl.Series, seen: np.ndarray) -> Self:
@@ -39,14 +44,14 @@ class FusedHead(Head):
         return head
 
     def predict(self, table: FeatureTable) -> Prediction:
-        logits, evidence, share = np.zeros((3, len(table)))
+        logits, evidence = np.zeros((2, len(table)))
         strange, kind = np.zeros(len(table), bool), pl.repeat(None, len(table), dtype=pl.String, eager=True)
         for stack, rows, part in self._fusion.assignments(table):
             logits[rows] = stack.logits(part, self._fusion.prior)
             evidence[rows] = stack.evidence(part, self._fusion.prior)
-            strange[rows], share[rows] = ~stack.territory.holds(part), stack.fake_share
+            strange[rows] = ~stack.territory.holds(part)
             kind.scatter(np.flatnonzero(rows), stack.kinds.predict(part))
-        return Prediction(expit(logits), evidence, kind, strange, share)
+        return Prediction(expit(logits), evidence, kind, strange)
 
     def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
         reasons = pl.repeat("", len(table), eager=True)

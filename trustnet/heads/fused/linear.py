@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from trustnet.features.base import Block, FeatureTable
 
@@ -54,7 +55,17 @@ class BlockModel:
     def logits(self, table: FeatureTable) -> np.ndarray:
         if (block := table.blocks.get(self.name)) is None:
             return np.zeros(len(table))
-        scores = self._scaled(block.values) @ self.coefficients.astype(np.float64)
+        if block.is_dense:
+            scores = self._scaled(block.values) @ self.coefficients.astype(np.float64)
+        else:  # as `_scaled` would give, without its slow choice of columns
+            scale, weights = np.zeros((2, block.values.shape[1]), np.float32)
+            scale[self.columns], weights[self.columns] = self.scale, self.scale * self.coefficients
+            rows = sparse.csr_array(
+                (1 + np.log(block.values.data), block.values.indices, block.values.indptr), block.values.shape
+            )
+            scores = rows @ weights
+            rows.data **= 2
+            scores = scores / np.sqrt(rows @ scale**2).clip(1e-12).astype(np.float64)
         return np.where(block.present, scores + self.intercept, 0)
 
     def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:

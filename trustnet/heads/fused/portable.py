@@ -9,15 +9,13 @@ from scipy.special import logit
 
 from trustnet.data.labels import FAKE
 from trustnet.errors import InputError
-from trustnet.features.base import FeatureTable, Traits
-from trustnet.heads.base import labelled_rows
+from trustnet.features.base import MIN_FOR_A_HABIT, FeatureTable, Traits
+from trustnet.heads.base import GENERAL_FAKE_SHARE, labelled_rows
 from trustnet.heads.fused.stack import Members, Stack
 from trustnet.heads.fused.territory import Territory
 from trustnet.heads.fused.trees import TreeModel
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import typical_values
-
-_ASSUMED_SHARE = 0.2  # of fakes. With it, the verdict `fake` needs odds of nine to one from the account itself
 
 _TREES = (250, {"learning_rate": 0.05, "num_leaves": 6, "feature_fraction": 0.4, "min_sum_hessian_in_leaf": 3})
 _WEIGHT_OF_A_CLASS = 500  # in each set, whatever its size, so that no set's share of fakes can be learnt
@@ -32,7 +30,7 @@ def fit_portable(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
     is_fake = np.concatenate(classes)
     weights = np.concatenate([_WEIGHT_OF_A_CLASS / np.bincount(own)[own.astype(int)] for own in classes])
     names = [name for name in table.known_numbers() if table.traits.get(name, Traits()).portable]
-    table = table.without(table.numbers.keys() - names)
+    table = habits_only(table).without(table.numbers.keys() - names)
     rng = np.random.default_rng(0)
     copies = [table, *(_with_gaps(table, rng) for _ in range(_COPIES_WITH_GAPS))]
     trees = TreeModel.fit(
@@ -49,12 +47,20 @@ def fit_portable(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
     return Stack(
         Members([trees], None, []),
         weights=np.array([1.0, 0.0, 0.0]),
-        intercept=float(logit(_ASSUMED_SHARE)),
+        intercept=float(logit(GENERAL_FAKE_SHARE)),
         reliance=np.array([1 / _ENOUGH_GAIN, 0.0, 0.0]),
-        fake_share=_ASSUMED_SHARE,
         territory=Territory.fit(table, names),
         kinds=KindModel.fit(FeatureTable(1), pl.Series([FAKE])),
         typical=typical_values(table.take(~is_fake)),
+    )
+
+
+def habits_only(table: FeatureTable) -> FeatureTable:
+    """What a few posts show is chance, and is left out."""
+    few = table.matrix(["window_posts"])[:, 0] < MIN_FOR_A_HABIT
+    of_posts = (name for name in table.numbers if not table.traits.get(name, Traits()).of_profile)
+    return replace(
+        table, numbers=table.numbers | {name: np.where(few, np.nan, table.numbers[name]) for name in of_posts}
     )
 
 

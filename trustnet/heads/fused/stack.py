@@ -67,7 +67,6 @@ class Stack:
     weights: np.ndarray
     intercept: float
     reliance: np.ndarray  # each member's share of the spread of the logit
-    fake_share: float
     territory: Territory
     kinds: KindModel
     typical: dict[str, float]
@@ -97,7 +96,6 @@ class Stack:
             weights,
             intercept,
             spread / max(spread.sum(), 1e-12),
-            float(is_fake.mean()),
             Territory.fit(everyone, everyone.known_numbers()),
             KindModel.fit(table.take(is_fake), labels.filter(is_fake)),
             typical_values(table.take(~is_fake)),

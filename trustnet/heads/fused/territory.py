@@ -8,7 +8,7 @@ import numpy as np
 from trustnet.features.base import FeatureTable
 from trustnet.heads.scaling import signed_log
 
-_LEAST_SPREAD = 0.15  # so that a number which training never saw vary does not, alone, make an account strange
+_LEAST_SPREAD = 0.25  # so that a number which training never saw vary does not, alone, make an account strange
 _SHRINKAGE = 0.3
 _MARGIN = 2.0  # times the squared distance that 99% of training stays within
 _ROWS = 20_000

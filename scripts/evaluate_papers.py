@@ -1,27 +1,17 @@
-"""Rebuild the tables of docs/results.md from a folder of labelled data sets.
+"""Rebuild the tables of docs/papers-results.md from a folder of labelled data sets.
 
-python scripts/rebuild_results.py ACCOUNTS
+python scripts/evaluate_papers.py ACCOUNTS
 """
 
-import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from jsonargparse import auto_cli
+from pages import markdown, publish
 
 from trustnet import evaluate, read_accounts
 from trustnet.display import HEADLINES, ablation_table, curve_table
 
-PAGE = Path(__file__).parent.parent / "docs" / "results.md"
-METHODS = ["trustnet", "mapm", "deeptrust", "ucssvm", "egsla"]
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(
-        "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in line) + " |"
-        for line in lines
-    )
+METHODS = ["mapm", "deeptrust", "ucssvm", "egsla"]
 
 
 def methods_table(name: str, result: dict) -> str:
@@ -33,16 +23,8 @@ def methods_table(name: str, result: dict) -> str:
         ]
         for method, own in (result["methods"] | result["baselines"]).items()
     ]
-    said = result["verdicts"]
-    notes = [
-        f"The default method calls {said['genuine']['fake']:,} of {sum(said['genuine'].values()):,} genuine accounts "
-        f"`fake`, and {said['fake']['fake']:,} of {sum(said['fake'].values()):,} fakes; "
-        f"{said['genuine']['uncertain'] + said['fake']['uncertain']:,} accounts are `uncertain`.",
-        *result["skipped"].values(),
-    ]
-    return f"### {name}\n\n{markdown(['method', 'AUC (95% interval)', *HEADLINES.values()], rows)}\n\n" + "\n".join(
-        notes
-    )
+    table = markdown(["method", "AUC (95% interval)", *HEADLINES.values()], rows)
+    return "\n\n".join([f"### {name}", table, *result["skipped"].values()])
 
 
 def main(accounts: Path) -> None:
@@ -70,11 +52,8 @@ def main(accounts: Path) -> None:
         "labels": markdown(["set", *label_header], labels),
         "sizes": markdown(["set", "1/8", "1/4", "1/2", "all"], sizes),
     }
-    page = PAGE.read_text(encoding="utf-8")
     for name, table in tables.items():
-        before, _, after = re.split(rf"<!-- {name} -->|<!-- /{name} -->", page)
-        page = f"{before}<!-- {name} -->\n{table}\n<!-- /{name} -->{after}"
-    PAGE.write_text(page, encoding="utf-8")
+        publish("docs/papers-results.md", name, table)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,170 @@
+"""The report as one HTML file that needs no network."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import polars as pl
+from plotly.offline import get_plotlyjs
+
+from trustnet.atomic import new_file
+from trustnet.console import log
+from trustnet.data.accounts import Data
+from trustnet.data.cells import FORMULA_START
+from trustnet.data.windows import cut_windows
+from trustnet.detector import Detector
+from trustnet.errors import InputError
+from trustnet.features.coordination.groups import find_groups
+from trustnet.report.charts import COLOURS, rounded
+from trustnet.report.findings import Findings
+from trustnet.report.grading import grading, worst_mistakes
+from trustnet.report.population import patterns, score_spread
+from trustnet.report.posts import telling_posts, topic_mixes
+from trustnet.report.rhythm import GAP_NAMES, mean_share, rhythms
+from trustnet.report.thumbnails import thumbnails
+
+_ASSETS = Path(__file__).parent
+# These keep the file under 20 MB.
+_LISTED, _WITH_REASONS, _GROUPS, _MEMBERS = 100_000, 10_000, 30, 40
+_SIGNALS = {
+    "followers and follows": "users.followers",
+    "names": "users.screen_name",
+    "descriptions": "users.description",
+    "account ages": "users.created_at",
+    "text": "posts.text",
+    "posting times": "posts.created_at",
+    "reposts": "posts.is_repost",
+    "likes": "posts.likes",
+    "posting apps": "posts.client",
+    "pictures": "posts.images",
+}
+
+
+def write_report(
+    detector: Detector,
+    data: Data,
+    out: str | PathLike[str],
+    details: int = 200,
+    fake_share: float | None = None,
+    precision: float | None = None,
+) -> None:
+    """`details` is how many of the likeliest fakes come with their posts, rhythm, topics and pictures."""
+    if details < 0:
+        raise InputError("details must be at least 0.")
+    findings = Findings.of(detector, detector.read(data), detector.verdicts(fake_share, precision))
+    ranked = findings.scores.select(pl.arg_sort_by(-pl.col("fake_probability"), "user_id")).to_series().to_numpy()
+    mistakes = worst_mistakes(findings)
+    chosen = np.array(list(dict.fromkeys([*ranked[:details], *mistakes[: 2 * details]])), int)
+    shares, notes = rhythms(findings.windows), list[str]()
+    graded, is_usual = grading(findings), (findings.scores["verdict"] == "genuine").to_numpy()
+    ids = findings.accounts.users["user_id"]
+    content = {
+        "accounts": _table(findings, ranked, np.append(chosen, mistakes)),
+        "details": _details(findings, chosen, shares, notes),
+        "typical": {name: rounded(mean_share(rows[is_usual])) for name, rows in shares.items()},
+        "charts": {
+            "spread": [score_spread(findings)],
+            "patterns": list(patterns(findings, shares)),
+            "grading": graded["charts"] if graded else [],
+        },
+        "mistakes": ids.gather(mistakes).to_list(),
+        "gapNames": GAP_NAMES,
+        "colours": COLOURS,
+        "formulaStart": FORMULA_START,
+        "key": hashlib.sha256(ids.sort().str.join("\n").item().encode()).hexdigest()[:16],
+    }
+    scripts = [get_plotlyjs(), (_ASSETS / "report.js").read_text(encoding="utf-8")]
+    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, trim_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    page = environment.get_template("report.html").render(
+        _overview(findings),
+        groups=_groups(findings),
+        graded=graded,
+        notes=notes,
+        content=content,
+        scripts=scripts,
+        hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
+    )
+    with new_file(Path(out)) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _overview(findings: Findings) -> dict[str, Any]:
+    accounts, training = findings.accounts, findings.detector.training
+    coverage = {}
+    for signal, name in _SIGNALS.items():
+        table, column = (accounts.users if name.startswith("users") else accounts.posts), name.partition(".")[2]
+        has = pl.col(column).list.len() > 0 if column == "images" else pl.col(column).is_not_null()
+        coverage[signal] = table.filter(has)["user_id"].n_unique() / accounts.users.height if column in table else 0
+    return {
+        "tally": accounts.tally,
+        "count": accounts.users.height,
+        "listed": min(accounts.users.height, _LISTED),
+        "verdicts": {name: int((findings.scores["verdict"] == name).sum()) for name in COLOURS},
+        "coverage": coverage,
+        "method": findings.detector.method.name,
+        "training": training,
+        "limits": findings.limits,
+        "fake_share": findings.limits.fake_share or training.fake_share,
+        "trained_on": accounts.users["label"].count() - len(findings.held_out),
+    }
+
+
+def _table(findings: Findings, ranked: np.ndarray, chosen: np.ndarray) -> dict[str, list[Any]]:
+    """By columns, which takes the least room. Every labelled account is in it, so that no label is lost."""
+    users, place = findings.accounts.users, ranked.argsort()
+    is_chosen = np.isin(np.arange(users.height), chosen)
+    rows = findings.scores.select(
+        id="user_id",
+        name=users["screen_name"].str.slice(0, 40) if "screen_name" in users else pl.lit(""),
+        probability=pl.col("fake_probability").round(3),
+        verdict=pl.col("verdict").replace_strict({name: number for number, name in enumerate(COLOURS)}),
+        kind=pl.col("kind").fill_null(""),
+        label=users["label"].fill_null(""),
+        reasons=pl.when(pl.Series((place < _WITH_REASONS) | is_chosen)).then("reasons").otherwise(pl.lit("")),
+    )
+    is_listed = (place < _LISTED) | is_chosen | users["label"].is_not_null().to_numpy()
+    return rows[ranked[is_listed[ranked]]].to_dict(as_series=False)
+
+
+def _details(findings: Findings, rows: np.ndarray, shares: dict[str, np.ndarray], notes: list[str]) -> list[Any]:
+    if not len(rows):
+        return []
+    window = findings.detector.method.window
+    windows = cut_windows(findings.of_rows(rows), window.max_posts, window.max_days)
+    parts: dict[str, dict[int, Any]] = {"posts": telling_posts(findings, rows, windows)}
+    by_network: dict[str, Callable[..., dict[int, Any]]] = {"topics": topic_mixes, "pictures": thumbnails}
+    for name, make in by_network.items():
+        try:
+            parts[name] = make(findings, windows)
+        except InputError as error:  # the scores stand without these
+            notes.append(f"The report has no {name}. {error}")
+            log.warning(notes[-1])
+    profile = [
+        name for name in ("name", "description", "followers", "following", "post_count") if name in windows.users
+    ]
+    return [
+        {"id": user["user_id"], "profile": {name: _shown(user[name]) for name in profile}}
+        | {name: rounded(values[row], 2) for name, values in shares.items() if values[row].any()}
+        | {name: found.get(number) for name, found in parts.items()}
+        for number, (row, user) in enumerate(zip(rows, windows.users.rows(named=True), strict=True))
+    ]
+
+
+def _shown(value: object) -> str:
+    return f"{value:,.0f}" if isinstance(value, float) else str(value or "")[:300]
+
+
+def _groups(findings: Findings) -> list[dict[str, Any]] | None:
+    if not {"text", "created_at", "images"} & set(findings.accounts.posts.columns):
+        return None
+    members = find_groups(findings.accounts, findings.detector.method.window.max_posts)
+    groups = members.group_by("group", "group_size", "evidence", maintain_order=True).agg(
+        pl.col("user_id").head(_MEMBERS)
+    )
+    return groups.head(_GROUPS).to_dicts()
