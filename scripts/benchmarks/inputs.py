@@ -15,7 +15,7 @@ def enlarged(source: Path, posts: int, folder: Path) -> Path:
     accounts = read_accounts(source)
     copies = range(max(1, round(posts / accounts.posts.height)))
     folder.mkdir()
-    pl.concat(accounts.users.with_columns(pl.col("user_id") + f"-{n}") for n in copies).write_parquet(folder / "users.parquet")
+    pl.concat(accounts.users.with_columns(pl.col("user_id") + f"-{n}") for n in copies).write_csv(folder / "users.csv")
     with parquet.ParquetWriter(folder / "posts.parquet", accounts.posts.to_arrow().schema) as writer:
         for number in copies:
             writer.write_table(remixed(accounts.posts, number).to_arrow())
@@ -23,7 +23,7 @@ def enlarged(source: Path, posts: int, folder: Path) -> Path:
 
 
 def remixed(posts: pl.DataFrame, seed: int) -> pl.DataFrame:
-    text, other = pl.col("text"), pl.col("text").shuffle(seed)
+    text, other = pl.col("text").shuffle(2 * seed), pl.col("text").shuffle(2 * seed + 1)
     return posts.with_columns(
         pl.col("user_id") + f"-{seed}",
         pl.col("created_at") + pl.duration(minutes=pl.col("user_id").hash(seed) % 500_000),
@@ -38,7 +38,11 @@ def twitter_export(source: Path, gigabytes: float, path: Path) -> Path:
         number = 0
         while file.tell() < gigabytes * 1e9:
             author = int(rng.integers(number // 20 + 1))
-            user = {"id_str": str(author), "screen_name": f"made_up_{author}", "description": texts[author % len(texts)]}
+            user = {
+                "id_str": str(author),
+                "screen_name": f"made_up_{author}",
+                "description": texts[author % len(texts)],
+            }
             user |= {"followers_count": author % 900, "friends_count": author % 700, "statuses_count": author % 5000}
             tweet = {"id_str": str(10**17 + number), "full_text": texts[number % len(texts)], "user": user}
             tweet |= {"created_at": f"Thu Dec 10 {number % 24:02}:{number % 59:02}:00 +0000 2015", "retweet_count": 0}

@@ -2,8 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from functools import cache, partial
-from typing import Self
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -22,9 +23,19 @@ from trustnet.models.backbone import TextBackbone
 from trustnet.models.hardware import Precision
 
 # Tokens in a batch: what a CPU's cache holds, and what fills a GPU.
-_TOKEN_BUDGET = {"cpu": 2048, "cuda": 65536}
+_TOKEN_BUDGET = {"cpu": 768, "cuda": 65536}
 _BATCHES_PER_WRITE = 16
 _TEXTS_AT_ONCE = 16384
+
+Item = TypeVar("Item")
+
+
+class _Piece(NamedTuple):
+    start: int
+    keys: list[bytes]
+    found: NDArray[np.bool_]  # in the cache
+    vectors: Vectors  # of those
+    tokens: Ragged | None  # of the others
 
 
 class TextEncoder:
@@ -33,7 +44,7 @@ class TextEncoder:
     def __init__(
         self, runner: Runner, load_tokenizer: Callable[[], Callable[[list[str]], Ragged]], max_tokens: int | None = None
     ) -> None:
-        self.runner, self._load_tokenizer = runner, cache(load_tokenizer)
+        self.runner, self._load_tokenizer = runner, load_tokenizer
         self.token_budget = _TOKEN_BUDGET[runner.device.type]
         self.cache = runner.cache(input="text", max_tokens=max_tokens)
         self.encoded = 0  # texts that have really gone through the network
@@ -44,6 +55,10 @@ class TextEncoder:
     ) -> Self:
         runner = Runner(source.name, f"{source.revision} mean-pooled", partial(TextBackbone, source), device, precision)
         return cls(runner, partial(Tokenizer, source, max_tokens), max_tokens)
+
+    @cached_property
+    def tokenizer(self) -> Callable[[list[str]], Ragged]:
+        return self._load_tokenizer()
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """One row for each text."""
@@ -74,29 +89,49 @@ class TextEncoder:
     def _stream(self, texts: pl.Series) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
         """Yield rows of `texts` with their vectors, until each has come once."""
         before = self.encoded
+        # While the network works on one piece, the next is tokenised and the last is written to the cache.
+        pieces = _one_ahead(self._look_up(texts, start) for start in range(0, len(texts), _TEXTS_AT_ONCE))
         with progress(f"Encoding with {self.runner.name}", len(texts)) as advance:
-            for start in range(0, len(texts), _TEXTS_AT_ONCE):
-                piece = texts.slice(start, _TEXTS_AT_ONCE)
-                keys = list(map(content_key, piece.to_list()))
-                found, vectors = as_vectors(self.cache.read(keys), keys)
-                if found.any():
-                    advance(len(vectors))
-                    yield start + np.flatnonzero(found), vectors
-                missing = np.flatnonzero(~found)
-                for done, vectors in self._run(piece.gather(missing).to_list()):
-                    self.cache.write(as_entries([keys[row] for row in missing[done]], vectors).items())
-                    self.encoded += len(done)
-                    advance(len(done))
-                    yield start + missing[done], vectors
+            for rows, vectors, fresh_keys in _one_ahead(itertools.chain.from_iterable(map(self._vectors, pieces))):
+                if fresh_keys:
+                    self.cache.write(as_entries(fresh_keys, vectors).items())
+                self.encoded += len(fresh_keys)
+                advance(len(rows))
+                yield rows, vectors
         fresh = self.encoded - before
         log.info(f"{self.runner.name}: encoded {fresh:,} texts, and found {len(texts) - fresh:,} cached.")
 
-    def _run(self, texts: list[str]) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
-        if not texts:
+    def _look_up(self, texts: pl.Series, start: int) -> _Piece:
+        piece = texts.slice(start, _TEXTS_AT_ONCE)
+        keys = list(map(content_key, piece.to_list()))
+        found, vectors = as_vectors(self.cache.read(keys), keys)
+        tokens = None if found.all() else self.tokenizer(piece.filter(~found).to_list())
+        return _Piece(start, keys, found, vectors, tokens)
+
+    def _vectors(self, piece: _Piece) -> Iterator[tuple[NDArray[np.int64], Vectors, list[bytes]]]:
+        """Rows, their vectors, and their keys if those are new."""
+        if piece.found.any():
+            yield piece.start + np.flatnonzero(piece.found), piece.vectors, []
+        if (tokens := piece.tokens) is None:
             return
-        tokens, network = self._load_tokenizer()(texts), self.runner.network
+        missing, runner = np.flatnonzero(~piece.found), self.runner
         buckets = iter(length_buckets(tokens.lengths(), self.token_budget))
         while group := list(itertools.islice(buckets, _BATCHES_PER_WRITE)):
-            with torch.inference_mode():
-                outputs = [network(tokens.pad(bucket).to(self.runner.device)) for bucket in group]
-            yield torch.cat(group).numpy(), torch.cat(outputs).to("cpu", torch.float16).numpy()
+            outputs = [
+                runner.run(lambda rows: runner.network(tokens.pad(rows).to(runner.device)), each) for each in group
+            ]
+            done = missing[torch.cat(group).numpy()]
+            yield (
+                piece.start + done,
+                torch.cat(outputs).to("cpu", torch.float16).numpy(),
+                [piece.keys[row] for row in done],
+            )
+
+
+def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Each item is made on another thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

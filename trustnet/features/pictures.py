@@ -60,13 +60,13 @@ class PictureEncoder:
         networks: dict[Runner, Any] = {runner: runner.network for runner in missing}
         framings, device = {network.framing for network in networks.values()}, next(iter(missing)).device
         size = _BATCH_SIZE[device.type]
-        with progress("Reading pictures", len(names)) as advance, torch.inference_mode():
+        with progress("Reading pictures", len(names)) as advance:
             for piece in _decoded_pieces(folder, names, framings, size * _BATCHES_PER_PIECE[device.type]):
                 self.decoded += len(piece)
                 for runner, network in networks.items():
                     if keys := [key for key in piece if key in missing[runner]]:
                         pixels = torch.stack([piece[key][network.framing] for key in keys]).to(device)
-                        vectors = torch.cat([network.pictures(batch) for batch in pixels.split(size)])
+                        vectors = torch.cat([runner.run(network.pictures, batch) for batch in pixels.split(size)])
                         yield runner, as_entries(keys, vectors.to("cpu", torch.float16).numpy())
                 advance(len(piece))
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 
+from trustnet.errors import InputError
 from trustnet.features.cache import Cache
-from trustnet.models.hardware import Precision, pick_device, pick_dtype
+from trustnet.models.hardware import Precision, pick_device, pick_dtype, picks_int8
 from trustnet.models.inference import place
 
 
@@ -23,12 +25,25 @@ class Runner:
     ) -> None:
         self.name, self.identity, self._build = name, identity, build
         self.device = pick_device(device)
-        self.dtype = pick_dtype(self.device, precision)
+        self.dtype, self.int8 = pick_dtype(self.device, precision), picks_int8(self.device, precision)
+        self._parts = 1
 
     @cached_property
     def network(self) -> nn.Module:
-        return place(self._build(), self.device, self.dtype)
+        return place(self._build(), self.device, self.dtype, self.int8)
+
+    @torch.inference_mode()
+    def run(self, forward: Callable[[Tensor], Tensor], batch: Tensor) -> Tensor:
+        """After running out of memory, this and every later batch go through in smaller parts."""
+        while True:
+            try:
+                return torch.cat([forward(part) for part in batch.chunk(self._parts)])
+            except torch.OutOfMemoryError as error:
+                if self._parts >= len(batch):
+                    raise InputError(f"{self.device} has no room for {self.name}. Free it, or use the cpu.") from error
+                self._parts *= 2
+            torch.cuda.empty_cache()
 
     def cache(self, **preprocessing: object) -> Cache:
-        backend = f"torch-{self.device.type}"
-        return Cache({"weights": self.identity, "precision": str(self.dtype), "backend": backend, **preprocessing})
+        backend, precision = f"torch-{self.device.type}", f"{self.dtype}{'+int8' * self.int8}"
+        return Cache({"weights": self.identity, "precision": precision, "backend": backend, **preprocessing})

@@ -24,3 +24,7 @@ class TextBackbone(Backbone):
         states = self.transformer(input_ids=tokens.values.long(), attention_mask=tokens.mask).last_hidden_state
         mask = tokens.mask[..., None]
         return (states * mask).sum(1, dtype=torch.float32) / mask.sum(1)
+
+    def rehearse(self, generator: torch.Generator) -> None:
+        tokens = torch.randint(self.transformer.config.vocab_size, (8, 32), generator=generator)
+        self(Padded(tokens, torch.ones_like(tokens, dtype=torch.bool)))

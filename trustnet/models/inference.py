@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from trustnet.models.hardware import cpu_has_bfloat16
+from trustnet.models.int8 import quantise_linear_layers
 from trustnet.models.network import Backbone
 
 # Blocks that apply an activation straight to a linear layer's output: the names of the two.
@@ -18,6 +19,7 @@ _FEED_FORWARD = {
 }
 # Model types of transformers whose attention is no more than `_attend`.
 _PLAIN_ATTENTION = ("bert", "xlm-roberta", "siglip", "chinese_clip")
+_NARROWEST_INT8 = 768  # in narrower layers, rounding the inputs costs more than int8 gains over bfloat16
 
 
 class PackedLinear(nn.Module):
@@ -34,11 +36,14 @@ class PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(inputs.to(self.weight.dtype), self._packed, self.bias, *self.then)
 
 
-def place(network: nn.Module, device: torch.device, dtype: torch.dtype) -> nn.Module:
+def place(network: nn.Module, device: torch.device, dtype: torch.dtype, int8: bool = False) -> nn.Module:
     """After this, no gradient flows through the network's backbones."""
     for backbone in [module for module in network.modules() if isinstance(module, Backbone)]:
         backbone.to(dtype)
-        if device.type == "cpu" and dtype == torch.bfloat16 and cpu_has_bfloat16():
+        has_bfloat16 = device.type == "cpu" and dtype == torch.bfloat16 and cpu_has_bfloat16()
+        if int8:
+            quantise_linear_layers(backbone, _NARROWEST_INT8 if has_bfloat16 else 0)
+        if has_bfloat16:
             _pack_linear_layers(backbone)
             if not torch.cpu.get_capabilities().get("amx_bf16"):
                 _unfuse_attention(backbone)

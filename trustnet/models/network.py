@@ -37,3 +37,6 @@ class Backbone(nn.Module):
     @property
     def dtype(self) -> torch.dtype:
         return next(self.parameters()).dtype
+
+    def rehearse(self, generator: torch.Generator) -> None:
+        """Run once on made-up input, which shows how loud each channel is. Without this it gets no int8 layers."""

@@ -1,21 +1,21 @@
 """Plant rings among synthetic accounts, and grade `trustnet groups` on them, with its time and peak memory.
 
-python scripts/benchmark_groups.py [--users N] [--rings N]
+python scripts/evaluate_groups.py [--users N] [--rings N]
 """
 
 import tempfile
 from pathlib import Path
 
 import polars as pl
+from benchmarks.measuring import command
 from jsonargparse import auto_cli
-from timing import run
 
 
 def main(users: int = 100_000, rings: int = 200, seed: int = 1) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data, out = Path(scratch) / "data", Path(scratch) / "groups.parquet"
-        run("synth", "--users", users, "--rings", rings, "--seed", seed, "--out", data)
-        seconds, gigabytes = run("groups", data, "--out", out)
+        command("synth", "--users", users, "--rings", rings, "--seed", seed, "--out", data)
+        seconds, gigabytes = command("groups", data, "--out", out)
         found, truth = pl.read_parquet(out), pl.read_csv(data / "rings.csv")
     both = found.join(truth, on="user_id")
 

@@ -1,0 +1,47 @@
+"""Time each stage and command beside its baseline, and write the table into docs/speed.md.
+
+    pip install '.[benchmark]'
+    python scripts/benchmark.py ACCOUNTS PICTURES [--peers PEERS.py] [--parts '[text, pictures]'] [--device cuda]
+
+ACCOUNTS is a labelled data folder of Chinese posts, and PICTURES a folder of JPEG files. PEERS.py defines `load(folder)`.
+"""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import clustering, commands, text, training
+from benchmarks.measuring import Row
+from benchmarks.pictures import both_modules
+from jsonargparse import auto_cli
+from pages import markdown, publish
+
+from trustnet.models.hardware import pick_device
+
+ON_A_GPU = ["text", "pictures", "training", "again"]
+
+
+def main(
+    accounts: Path, pictures: Path, peers: Path | None = None, parts: list[str] | None = None, device: str = "auto"
+) -> None:
+    target = pick_device(device)
+    known: dict[str, Callable[[], Iterator[Row]]] = {
+        "commands": lambda: commands.small(accounts, device),
+        "stages": lambda: commands.stages(accounts, peers),
+        "text": lambda: text.bert(accounts, device),
+        "pictures": lambda: both_modules(pictures, device),
+        "clustering": clustering.spectral,
+        "large": lambda: commands.large(accounts),
+        "exports": lambda: commands.exports(accounts),
+        "training": lambda: training.steps(device),
+        "again": lambda: commands.again(accounts, device),
+    }
+    for part in parts or (ON_A_GPU if target.type == "cuda" else known):
+        rows = list(known[part]())
+        used = [column for column in range(len(Row._fields)) if any(row[column] for row in rows)]
+        header = ["work", "trustnet", "baseline", "ratio", "note"]
+        table = markdown([header[column] for column in used], ([row[column] for column in used] for row in rows))
+        publish("docs/speed.md", f"{target.type} {part}", table)
+
+
+if __name__ == "__main__":
+    auto_cli(main)

@@ -1,0 +1,97 @@
+"""Whole commands, each in a process of its own, and the stages behind them."""
+
+import runpy
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import trustnet
+from benchmarks.inputs import enlarged, remixed, twitter_export
+from benchmarks.measuring import Row, command, scratch_with_empty_cache, timed, times
+from trustnet.data.windows import cut_windows
+
+
+def small(data: Path, device: str) -> Iterator[Row]:
+    from benchmarks.text import post_by_post_seconds
+
+    baseline = post_by_post_seconds(data)
+    with scratch_with_empty_cache() as folder:
+        yield Row(f"`train`, {data.name}", str(command("train", data, "--out", folder / "model")))
+        for name, model in {"the general model": [], "a model trained on it": ["--model", folder / "model"]}.items():
+            cost = command("score", data, "--out", folder / "scores.csv", "--device", device, *model)
+            recipe = f"{baseline:,.0f} s, BERT in float32 post by post"
+            yield Row(f"`score`, {data.name}, {name}, empty cache", str(cost), recipe, times(baseline, cost.seconds))
+        yield Row(f"`finetune`, {data.name}", str(command("finetune", data, "--out", folder / "tuned")))
+        for state in ("empty", "warm"):
+            yield Row(f"`report`, {data.name}, {state} cache", str(command("report", data, "--out", folder / "a.html")))
+        yield Row("`trustnet --help`", f"{np.median([command('--help').seconds for _ in range(9)]):.2f} s")
+        accounts = trustnet.read_accounts(data)
+        users = accounts.users.join(accounts.posts, "user_id", "semi").head(30)
+        lone = [{"users": user, "posts": accounts.posts.join(user, "user_id", "semi")} for user in users.iter_slices(1)]
+        for name, detector in {"general": trustnet.load(), "trained": trustnet.load(folder / "model")}.items():
+            seconds = np.median([timed(detector.score, each)[1] for each in lone])
+            yield Row(f"one account through a loaded {name} model", f"{1000 * seconds:.0f} ms")
+
+
+def stages(data: Path, peers: Path | None) -> Iterator[Row]:
+    with scratch_with_empty_cache() as folder:
+        large, detector = enlarged(data, 10**6, folder / "data"), trustnet.Detector().fit(data)
+        accounts, reading = timed(trustnet.read_accounts, large)
+        windows, cutting = timed(cut_windows, accounts, 200)
+        seconds = {"reading": reading, "windows": cutting}
+        for name in ("profile", "timing", "content", "ngrams", "coordination"):
+            seconds[name] = timed(detector.model.group(name).compute, windows, "cpu")[1]
+        table = detector.read_new(accounts)[1]
+        prediction, seconds["probabilities"] = timed(detector.model.head.predict, table)
+        seconds["reasons"] = timed(detector.model.head.explain, table, prediction.fake_probability > 0.5)[1]
+        yield Row("stages of `score`, 1M posts", ", ".join(f"{name} {taken:.1f} s" for name, taken in seconds.items()))
+        behaviour = trustnet.Detector("general")
+        ours = timed(lambda: behaviour.feature_table(behaviour.read(large)))[1]
+        theirs = peers and timed(runpy.run_path(str(peers))["load"], large)[1]
+        against = [f"{theirs:.1f} s, the usual recipe in pandas", times(theirs, ours)] if theirs else []
+        yield Row("behaviour features from files, 1M posts", f"{ours:.1f} s", *against)
+
+
+def large(data: Path) -> Iterator[Row]:
+    with scratch_with_empty_cache() as folder:
+        command("train", data, "--out", folder / "model")
+        inputs = [enlarged(data, posts, folder / str(posts)) for posts in (10**6, 10**7)]
+        for name, model in {"the general model": [], "a trained model": ["--model", folder / "model"]}.items():
+            tenth, whole = (command("score", each, "--out", folder / "scores.parquet", *model) for each in inputs)
+            ratio = f"{times(whole.seconds, tenth.seconds)} the time"
+            yield Row(f"`score`, 10M posts, {name}", str(whole), f"{tenth}, on 1M posts", ratio)
+
+
+def exports(data: Path) -> Iterator[Row]:
+    with scratch_with_empty_cache() as folder:
+        tenth, whole = (
+            command("convert", twitter_export(data, size, folder / "tweets.json"), "--out", folder / "out")
+            for size in (0.2, 2)
+        )
+        ratio = f"{times(whole.seconds, tenth.seconds)} the time"
+        yield Row("`convert`, 2 GB of JSON", str(whole), f"{tenth}, on 0.2 GB", ratio)
+        command("synth", "--users", 100_000, "--out", folder / "many")
+        cost = command("report", folder / "many", "--out", folder / "a.html")
+        size = f"a file of {(folder / 'a.html').stat().st_size / 1e6:.0f} MB"
+        yield Row("`report`, 100,000 synthetic accounts", str(cost), note=size)
+
+
+def again(data: Path, device: str) -> Iterator[Row]:
+    """Only encoders are cached, so only a method that has one gains."""
+    with scratch_with_empty_cache() as folder:
+        accounts = trustnet.read_accounts(data)
+        users = accounts.users.head(100)  # the speed of a model does not depend on how well it was trained
+        few = {"users": users, "posts": accounts.posts.join(users, "user_id", "semi")}
+        for method in ("trustnet", "full"):
+            trustnet.Detector(method, device=device).fit(few).save(folder / "model")
+            large = enlarged(data, 500_000, folder / method)
+            arguments = ["score", large, "--model", folder / "model", "--out", folder / "a.csv", "--device", device]
+            cold, posts = command(*arguments), pl.read_parquet(large / "posts.parquet")
+            new = remixed(posts.sample(fraction=0.01, seed=0), 99).with_columns(
+                pl.col("user_id").str.strip_suffix("-99")
+            )
+            pl.concat([posts, new]).write_parquet(large / "posts.parquet")
+            warm, work = command(*arguments), f"`score` again after 1% new posts, 500,000 posts, method `{method}`"
+            yield Row(work, str(warm), f"{cold}, the cold run", times(cold.seconds, warm.seconds))

@@ -1,0 +1,58 @@
+"""A training step of each network, as its shipped config sets it up, on synthetic data."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+from pytorch_lightning import Callback
+
+from benchmarks.measuring import Row, scratch_with_empty_cache
+from trustnet import read_accounts, synthesize
+from trustnet.fit import fit
+from trustnet.models.hardware import pick_device
+from trustnet.shipped import CONFIGS
+
+WARM_UP, STEPS = 2, 6
+
+
+class Stopwatch(Callback):
+    ends: ClassVar[list[float]] = []
+
+    def on_train_batch_end(self, trainer: Any, module: Any, outputs: Any, *_: Any) -> None:
+        outputs["loss"].item()  # waits for a GPU
+        self.ends.append(time.perf_counter())
+
+
+def training_data(folder: Path) -> dict[str, Path]:
+    synthesize(folder, users=1500, pictures=300)
+    posts, pictures = read_accounts(folder).posts, sorted(folder.rglob("*.jpg"))
+    posts.select("text", topic=pl.col("is_repost").cast(pl.String)).head(2000).write_csv(folder / "texts.csv")
+    names = [path.relative_to(folder).as_posix() for path in pictures]
+    pl.DataFrame({"image": names, "kind": np.resize(["authentic", "tampered"], len(names))}).write_csv(
+        folder / "kinds.csv"
+    )
+    tables = {"domain": folder / "texts.csv", "forgery": folder / "kinds.csv"}
+    return dict.fromkeys(["domain", "consistency", "forgery", "sidn", "deeptrust_mlp"], folder) | tables
+
+
+def steps(device: str) -> Iterator[Row]:
+    with scratch_with_empty_cache() as folder:
+        for name, data in training_data(folder / "data").items():
+            Stopwatch.ends.clear()
+            options = {
+                "config": CONFIGS / f"{name}.yaml",
+                "out": folder / name,
+                "data.path": data,
+                "trainer.accelerator": pick_device(device).type,
+                "trainer.devices": 1,
+                "trainer.max_steps": WARM_UP + STEPS,
+                "trainer.limit_val_batches": 1,
+                "trainer.callbacks+": "benchmarks.training.Stopwatch",
+            }
+            fit([f"--{option}={value}" for option, value in options.items()])
+            yield Row(
+                f"a training step of `{name}.yaml`", f"{1000 * np.median(np.diff(Stopwatch.ends)[WARM_UP:]):,.0f} ms"
+            )
