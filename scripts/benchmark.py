@@ -3,7 +3,7 @@
     pip install '.[benchmark]'
     python scripts/benchmark.py ACCOUNTS PICTURES [--peers PEERS.py] [--parts '[text, pictures]'] [--device cuda]
 
-ACCOUNTS is a labelled data folder of Chinese posts, and PICTURES a folder of JPEG files. PEERS.py defines `load(folder)`.
+ACCOUNTS is a labelled folder of Chinese posts, and PICTURES a folder of JPEG files. PEERS.py defines `load(folder)`.
 """
 
 from collections.abc import Callable, Iterator

@@ -30,7 +30,7 @@ def test_train_and_score_match_the_python_api(run, data, configs, detector, tmp_
     assert run("train", data, "--config", configs["trustnet"], "--out", tmp_path / "model")[:2] == (0, "")
     status, printed, notices = run("score", data, "--model", tmp_path / "model", "--out", tmp_path / "scores.csv")
     assert (status, printed) == (0, "")
-    assert "encoded 0 texts" in notices
+    assert "Read 150 accounts" in notices
     assert_frame_equal(pl.read_csv(tmp_path / "scores.csv"), detector.score(data))
 
 

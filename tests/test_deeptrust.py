@@ -60,7 +60,7 @@ def test_message_features_on_a_worked_example(tiny_bert):
     detector = Detector(config={"features": {"messages": {"encoder": tiny_bert}}})
     row = detector.features(data).row(0, named=True)
     assert (row["message_link"], row["message_repeated"], row["message_likes"]) == (0.25, 0.5, (0.5 + 0.5 + 0.75) / 4)
-    vectors = detector.groups["messages"].text_encoder("auto").encode(["足球", *texts[1:]])
+    vectors = detector.model.group("messages").text_encoder("auto").encode(["足球", *texts[1:]])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     assert row["topic_authority"] == pytest.approx((vectors @ vectors.T)[np.triu_indices(4, 1)].mean(), abs=1e-5)
 

@@ -14,7 +14,7 @@ from trustnet import Detector, InputError, synthesize
 SAME = {"abs_tol": 1e-4, "rel_tol": 0}
 
 
-@pytest.fixture(scope="module", params=["trustnet", "mapm", "embeddings", "deeptrust", "ucssvm", "egsla"])
+@pytest.fixture(scope="module", params=["trustnet", "full", "mapm", "embeddings", "deeptrust", "ucssvm", "egsla"])
 def trained(request, configs, data):
     return Detector(config=configs[request.param]).fit(data)
 

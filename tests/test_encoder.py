@@ -44,6 +44,16 @@ def test_bfloat16_stays_close(encoder, texts):
     assert torch.cosine_similarity(full, half).min() > 0.999
 
 
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs an x86 CPU")
+def test_int8_stays_close_and_no_text_depends_on_its_batch(encoder, texts, monkeypatch):
+    monkeypatch.setattr("trustnet.models.inference._NARROWEST_INT8", 0)
+    batched, alone = encoder(precision="int8"), encoder(precision="int8", token_budget=1, max_tokens=255)
+    exact, rounded, single = (torch.from_numpy(each.encode(texts)) for each in (encoder(), batched, alone))
+    assert "Int8Linear" in str(batched.runner.network)
+    assert torch.cosine_similarity(exact, rounded).min() > 0.995
+    assert torch.cosine_similarity(single, rounded).min() > 0.999
+
+
 def test_each_distinct_text_is_encoded_once_ever(encoder, texts):
     first, second = encoder(), encoder()
     cold = first.encode(texts * 2)

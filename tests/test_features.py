@@ -120,7 +120,7 @@ def test_ngram_counts_against_scikit_learn(monkeypatch, characters_at_once):
     texts = {0: ["abab", "今天😀今天"], 2: ["Ba", "b"]}
     rows = pl.DataFrame([(row, text) for row in texts for text in texts[row]], ["account", "text"], orient="row")
     block = ngrams.count_ngrams(rows, 4)
-    analyse = CountVectorizer(analyzer="char", ngram_range=(1, 2)).build_analyzer()
+    analyse = CountVectorizer(analyzer="char", ngram_range=(1, 3)).build_analyzer()
     counts = [Counter(gram for text in texts.get(row, []) for gram in analyse(text)) for row in range(4)]
     products = [[sum(a[gram] * b[gram] for gram in a) for b in counts] for a in counts]
     assert (block.values @ block.values.T).toarray().tolist() == products

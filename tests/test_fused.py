@@ -1,24 +1,41 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.linear_model import LogisticRegression
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import roc_auc_score
 
 from trustnet.evaluation.metrics import calibration_error
-from trustnet.features.base import Block, FeatureTable
-from trustnet.heads.fused import FusedHead, fit_stack
-from trustnet.heads.linear import BlockModel
+from trustnet.features.base import Block, FeatureTable, Traits
+from trustnet.heads.calibration import fit_stack
+from trustnet.heads.fused.head import FusedHead
+from trustnet.heads.fused.kernel import KernelModel
+from trustnet.heads.fused.linear import BlockModel
+from trustnet.heads.fused.trees import FEW_COLUMNS, RANDOM_SPLITS, TreeModel
+from trustnet.verdicts import Verdicts
+
+SLOPES = {"signal": -2.0, "second": 1.0, "third": 1.0, "noise": 0.0}
 
 
 def sample(count, seed):
-    """Only `signal` tells the classes apart."""
     rng = np.random.default_rng(seed)
-    numbers = {"signal": rng.normal(10, 1, count), "noise": rng.normal(size=count)}
+    numbers = {name: rng.normal(10, 1, count) for name in SLOPES}
     blocks = {"static": Block(rng.normal(size=(count, 8)).astype(np.float32), np.ones(count, bool))}
-    labels = np.where(rng.random(count) < expit(2 * (10 - numbers["signal"])), "fake", "genuine")
-    return FeatureTable(count, numbers, blocks, {name: name for name in numbers | blocks}), pl.Series(labels)
+    logits = sum(slope * (numbers[name] - 10) for name, slope in SLOPES.items())
+    labels = np.where(rng.random(count) < expit(logits), "fake", "genuine")
+    sentences, traits = {name: name for name in numbers | blocks}, {"signal": Traits(leaning=-1, portable=True)}
+    return FeatureTable(count, numbers, blocks, sentences, traits=traits), pl.Series(labels)
+
+
+def changed(table, **numbers):
+    return replace(
+        table, numbers=table.numbers | {name: np.broadcast_to(value, len(table)) for name, value in numbers.items()}
+    )
 
 
 @pytest.fixture(scope="module")
@@ -33,19 +50,78 @@ def test_probabilities_are_calibrated(head):
     assert calibration_error((labels == "fake").to_numpy(), head.predict(table).fake_probability) < 0.04
 
 
-def test_the_first_reason_is_the_signal_that_decides(head):
-    table, _ = sample(200, 2)
-    clear = np.abs(table.numbers["signal"] - 10) > 1
+def test_they_stay_calibrated_at_the_share_of_fakes_that_is_named(head):
+    table, labels = sample(20_000, 1)
+    kept = (labels == "genuine").to_numpy() | (np.arange(len(labels)) % 19 == 0)
+    is_fake, prediction = (labels == "fake").to_numpy()[kept], head.predict(table.take(kept))
+    limits = Verdicts(fake_share=0.05, fake_from=0.6)
+    shifted = limits.at_fake_share(prediction, 0.5)
     assert (
-        head.explain(table).filter(clear).str.contains(r"^signal: [\d.]+ \(genuine accounts: typically 1[01]\)").all()
+        calibration_error(is_fake, shifted.fake_probability)
+        < 0.015
+        < 0.1
+        < calibration_error(is_fake, prediction.fake_probability)
     )
+    assert is_fake[limits.of(shifted) == "fake"].mean() > 0.6
+
+
+def test_the_first_reason_is_the_signal_whose_removal_moves_the_score_most(head):
+    table, _ = sample(400, 2)
+    whole = logit(head.predict(table).fake_probability)
+    without = np.column_stack([logit(head.predict(changed(table, **{name: 10.0})).fake_probability) for name in SLOPES])
+    support = (whole[:, None] - without) * np.sign(whole)[:, None]
+    reasons, clear = head.explain(table, whole >= 0), np.diff(np.sort(support), axis=1)[:, -1] > 0.5
+    first = reasons.str.extract(r"^(\w+): [\d.]+ \(genuine accounts: typically [\d.]+\)").to_numpy()
+    assert clear.mean() > 0.5
+    assert (first == np.array(list(SLOPES))[support.argmax(1)])[clear].mean() > 0.97
+
+
+def test_the_trees_pushes_add_up_to_lightgbms_logit():
+    table, labels = sample(300, 3)
+    trees = TreeModel.fit(table, (labels == "fake").to_numpy(), list(SLOPES), [RANDOM_SPLITS, FEW_COLUMNS])
+    assert np.ptp(trees.logits(table) - sum(trees.pushes(table).values())) < 1e-3 < 1 < trees.logits(table).std()
 
 
 def test_a_missing_number_is_not_read_as_zero(head):
-    table, _ = sample(50, 3)
-    prediction = head.predict(FeatureTable(50, table.numbers | {"signal": np.full(50, np.nan)}, table.blocks))
+    prediction = head.predict(changed(sample(50, 3)[0], signal=np.nan, second=np.nan))
     assert prediction.fake_probability.mean() == pytest.approx(0.5, abs=0.2)
-    assert prediction.evidence.max() < 0.5
+    assert set(Verdicts().of(prediction)) == {"uncertain"}
+
+
+def test_an_account_unlike_any_in_training_is_never_called_fake(head):
+    table, _ = sample(500, 4)
+    assert head.predict(table).strange.mean() < 0.01
+    prediction = head.predict(changed(table, second=1e4, third=1e4))
+    assert (prediction.fake_probability > 0.7).any()
+    assert set(Verdicts().of(prediction)) == {"uncertain"}
+
+
+def test_shuffled_labels_teach_nothing():
+    (table, labels), (new, truth) = sample(600, 5), sample(2000, 6)
+    head = FusedHead()
+    head.fit(table, labels.shuffle(0))
+    assert not (Verdicts().of(head.predict(new)) == "fake").any()
+    assert roc_auc_score(truth.shuffle(0) == "fake", head.predict(new).fake_probability) == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_prior_helps_few_labels_but_is_not_judged_on_its_own_training_rows(head):
+    (table, labels), (new, truth) = sample(24, 7), sample(2000, 8)
+    tuned, repeated = (head.finetuned(table, labels, np.full(24, seen)) for seen in (False, True))
+    alone = FusedHead()
+    alone.fit(table, labels)
+    scores = [each.predict(new).fake_probability for each in (tuned, repeated, alone)]
+    np.testing.assert_allclose(scores[1], scores[2])
+    assert roc_auc_score(truth == "fake", scores[0]) > roc_auc_score(truth == "fake", scores[2]) + 0.01
+
+
+def test_a_general_head_uses_only_portable_signals_on_a_new_platform():
+    (first, labels), (second, others), (new, truth) = sample(400, 9), sample(400, 10), sample(1000, 11)
+    head = FusedHead()
+    head.fit_general([(first, labels), (second.without(["third"]), others)])
+    elsewhere = replace(changed(new, karma=1.0, awards=2.0), sentences=new.sentences | {"karma": "", "awards": ""})
+    at_home, away = (head.predict(table).fake_probability for table in (new, elsewhere))
+    assert roc_auc_score(truth == "fake", at_home) > roc_auc_score(truth == "fake", away) > 0.75
+    assert (np.diff(away[new.numbers["signal"].argsort()]) <= 0).all()
 
 
 def test_the_stack_against_scikit_learn():
@@ -57,11 +133,19 @@ def test_the_stack_against_scikit_learn():
     np.testing.assert_allclose([*weights, intercept], [*reference.coef_[0], 0, *reference.intercept_], atol=0.01)
 
 
-def test_ngram_logits_against_scikit_learns_tf_idf():
+def test_ngram_scores_against_scikit_learns_tf_idf():
     rng = np.random.default_rng(0)
     counts, is_fake = sparse.csr_array(rng.poisson(0.7, (80, 30)).astype(np.float32)), rng.random(80) < 0.4
     table = FeatureTable(80, blocks={"words": Block(counts, np.ones(80, bool))})
-    rows = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
-    reference = LogisticRegression(C=10, class_weight="balanced", solver="liblinear").fit(rows, is_fake)
-    logits = BlockModel.fit(table, "words", is_fake).logits(table)
-    np.testing.assert_allclose(logits, reference.decision_function(rows), atol=0.02)
+    rows = TfidfTransformer(sublinear_tf=True).fit_transform(counts).toarray()
+    reference = RidgeClassifier(0.1, class_weight="balanced").fit(rows, is_fake)
+    scores = BlockModel.blank("words", table.blocks["words"]).fit(table, is_fake).logits(table)
+    np.testing.assert_allclose(scores, reference.decision_function(rows), atol=0.02)
+
+
+def test_random_features_against_the_exact_kernel():
+    (table, labels), (new, _) = sample(300, 12), sample(300, 13)
+    model = KernelModel.fit(table, (labels == "fake").to_numpy())
+    rows, fresh = (model.scaler.transform(each.matrix(model.names)) for each in (table, new))
+    exact = KernelRidge(0.3, kernel="rbf", gamma=0.7 / 4).fit(rows, np.where(labels == "fake", 1, -1))
+    assert np.corrcoef(model.logits(new), exact.predict(fresh))[0, 1] > 0.99

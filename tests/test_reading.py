@@ -36,6 +36,9 @@ def folder_with(folder, **files):
         USERS.replace("genuine", "ｇｅｎｕｉｎｅ.") + "Total,,1203,,,2,\n",
         USERS.replace("\n008", "\n" + USERS.splitlines()[0] + "\n008"),
         "".join(f"{index},{line}\n" for index, line in zip(["", 0, 1], USERS.splitlines(), strict=True)),
+        USERS.replace(
+            "user_id,screen_name,followers,created_at,verified", "用户ID,昵称,粉丝数,注册时间,是否认证"
+        ).replace("label", "标签"),
     ],
     ids=[
         "bom",
@@ -48,6 +51,7 @@ def folder_with(folder, **files):
         "footer",
         "header again",
         "pandas index",
+        "chinese",
     ],
 )
 def test_an_ordinary_file_reads_as_a_clean_one(tmp_path, content):
@@ -111,7 +115,7 @@ def test_only_posts_with_one_id_are_repeats(tmp_path):
 
 def test_bookkeeping_columns_are_not_features():
     users = pl.DataFrame({"user_id": ["a"], "id": [1], "Unnamed: 0": [0], "crawled_at": [1.7e9], "karma": [5]})
-    assert read_accounts(users).users.columns == ["user_id", "karma", "label"]
+    assert read_accounts(users).users.columns == ["user_id", "observed_at", "karma", "label"]
 
 
 @pytest.mark.parametrize(

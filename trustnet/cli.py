@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from jsonargparse import ArgumentParser
 
@@ -74,7 +75,7 @@ def _parser_of(command: Callable[..., object]) -> ArgumentParser:
         inspect.signature(command).parameters,
     )
     if "data" in parameters:
-        several = {} if parameters["data"].annotation is Path else {"nargs": "+"}
+        several: dict[str, Any] = {} if parameters["data"].annotation is Path else {"nargs": "+"}
         parser.add_argument("data", type=Path, help="A folder of users and posts, one table, or an export.", **several)
     parser.add_function_arguments(command, skip={"data", *SHARED_HELP})
     for name, parameter in parameters.items():

@@ -1,4 +1,4 @@
-"""Both picture modules, beside the same networks in float32 on one picture at a time. Both read and decode the files."""
+"""Both picture modules, beside the same networks in float32 on one picture at a time. Both decode the files."""
 
 from collections.abc import Iterator
 from pathlib import Path

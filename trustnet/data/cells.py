@@ -98,5 +98,5 @@ def _parse_written_number(cells: pl.Series, whole: bool) -> pl.Series:
         .cast(pl.Float64, strict=False)
     )
     multiple = unit.replace_strict(_MULTIPLES, default=None, return_dtype=pl.Float64)
-    value = pl.when(multiple > 1).then((number * multiple).round(6)).otherwise(number)
+    value = pl.when(multiple > 1).then((number * multiple).round(3)).otherwise(number)
     return pl.select(value.alias(cells.name)).to_series()

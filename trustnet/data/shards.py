@@ -14,6 +14,7 @@ from trustnet.console import log
 from trustnet.data.accounts import Accounts, Data, Labels, gathered, open_accounts, read_accounts, without_repeats
 from trustnet.data.layout import Layout
 from trustnet.data.windows import ACCOUNT
+from trustnet.data.writing import write_parquet
 
 SHARD_POSTS, SHARD_ACCOUNTS = 150_000, 10_000
 _POSTS_IN_MEMORY = 600_000
@@ -89,7 +90,7 @@ def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], folder: Path, s
     for number, piece in enumerate(pieces):
         blank = pl.concat([blank, piece.clear()], how="diagonal")
         if (posts := _by_account(piece, accounts.users)).height:
-            posts.write_parquet(path := folder / f"{number}.parquet", compression="lz4", row_group_size=_ROW_GROUP)
+            write_parquet(posts, path := folder / f"{number}.parquet", compression="lz4", row_group_size=_ROW_GROUP)
             spans[path] = range(posts[ACCOUNT][0], posts[ACCOUNT][-1] + 1)
             counts += np.bincount(posts[ACCOUNT].to_numpy(), minlength=len(counts))
             tally.count_posts(posts)

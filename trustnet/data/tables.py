@@ -35,7 +35,7 @@ def raw_pieces(path: Path, schema: Schema, layout: Layout) -> Iterator[pl.DataFr
     key, given = schema.required[0], layout.headers(schema.name)
     pieces = read_pieces(path, lambda row: key in schema.match(row, given))
     if (first := next(pieces, None)) is None:
-        raise _no_column(str(path), key, max(possible_headers(path)[:5], key=len, default=[]), schema)
+        raise _no_column(str(path), key, max([[], *possible_headers(path)[:5]], key=lambda row: len(row)), schema)
     yield first
     yield from pieces
 

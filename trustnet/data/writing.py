@@ -1,7 +1,9 @@
 """Result tables to files."""
 
+import io
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -35,10 +37,16 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
     with new_file(path) as draft:
         match path.suffix.lower():
             case ".parquet":
-                table.write_parquet(draft)
+                write_parquet(table, draft)
             case ".jsonl":
                 table.write_ndjson(draft)
             case suffix:
                 # A leading apostrophe keeps a spreadsheet from running a cell. Our reader takes it off ids again.
                 inert = pl.col(pl.String).str.replace(f"^({FORMULA_START})", "'${1}")
                 table.with_columns(inert).write_csv(draft, separator="\t" if suffix == ".tsv" else ",")
+
+
+def write_parquet(table: pl.DataFrame, path: Path, **options: Any) -> None:
+    """By way of memory, since polars reports a full disk as a fault in the format."""
+    table.write_parquet(content := io.BytesIO(), **options)
+    path.write_bytes(content.getbuffer())

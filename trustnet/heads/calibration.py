@@ -1,6 +1,8 @@
 """Scores to probabilities, fitted on accounts that the scores were not."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
@@ -36,3 +38,29 @@ def fit_stack(
     bounds = [(0, None)] * logits.shape[1] + [(None, None)]
     best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B").x
     return best[:-1], float(best[-1])
+
+
+@dataclass(frozen=True)
+class Bend:
+    """Beta calibration: a slope of its own for each side of a logit.
+
+    Some fakes behave just as genuine accounts do, so low scores are less sure than high ones.
+    """
+
+    slopes: np.ndarray = field(default_factory=lambda: np.ones(2))
+    offset: float = 0.0
+
+    @classmethod
+    def fit(cls, logits: np.ndarray, is_fake: np.ndarray) -> Self:
+        slopes, offset = fit_stack(_sides(logits), is_fake, penalty=2.0, usual=1.0)
+        return cls(slopes.clip(1e-3), offset)  # never flat, so that it keeps the order of accounts
+
+    def __call__(self, logits: np.ndarray) -> np.ndarray:
+        return _sides(logits) @ self.slopes + self.offset
+
+    def shifted(self, by: float) -> Self:
+        return replace(self, offset=self.offset + by)
+
+
+def _sides(logits: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.logaddexp(0, logits), -np.logaddexp(0, -logits)])

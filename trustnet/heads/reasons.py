@@ -70,3 +70,15 @@ def strongest_reasons(
         )
         reasons.append(pl.when(pl.Series(support[accounts, signal] > _NEGLIGIBLE)).then(reason))
     return pl.select(pl.concat_str(reasons, separator="; ", ignore_nulls=True)).to_series()
+
+
+def clockwork(table: FeatureTable, pushes: dict[str, np.ndarray], typical: dict[str, float]) -> pl.Expr:
+    """Many signals see one regular rhythm, each in its own terms. Where they push, this says what they saw."""
+    pause, wobble = table.matrix(["gap_median", "gap_deviation"]).T
+    push = sum((values for name, values in pushes.items() if "gap" in name), np.zeros(len(table)))
+    said = [
+        in_unit(pl.lit(value, pl.Float64), pl.lit("seconds"))
+        for value in (pl.Series(pause), pl.Series(wobble), typical.get("gap_deviation"))
+    ]
+    sentence = pl.format("a post every {}, give or take {} (genuine accounts: typically give or take {})", *said)
+    return pl.when(pl.Series((wobble < pause / 10) & (push > 10 * _NEGLIGIBLE))).then(sentence)

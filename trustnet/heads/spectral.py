@@ -36,10 +36,10 @@ class Clustering:
 
 class SpectralHead(Head):
     clusters: PositiveInt = 3
-    neighbours: int = Field(10, ge=2)  # an account counts as its own nearest, as in scikit-learn
+    neighbours: int = Field(default=10, ge=2)  # an account counts as its own nearest, as in scikit-learn
     affinity: Affinity = "neighbours"
     space: Literal["numbers", "embeddings"] = "numbers"
-    numbers: list[str] = Field(["*"])  # names or patterns, such as topic_*
+    numbers: list[str] = Field(default=["*"])  # names or patterns, such as topic_*
 
     _fitted: Clustering = PrivateAttr()
 

@@ -121,7 +121,7 @@ def _table(findings: Findings, ranked: np.ndarray, chosen: np.ndarray) -> dict[s
     is_chosen = np.isin(np.arange(users.height), chosen)
     rows = findings.scores.select(
         id="user_id",
-        name=users["screen_name"].str.slice(0, 40) if "screen_name" in users else pl.lit(""),
+        name=users["screen_name"].str.slice(0, 100) if "screen_name" in users else pl.lit(""),
         probability=pl.col("fake_probability").round(3),
         verdict=pl.col("verdict").replace_strict({name: number for number, name in enumerate(COLOURS)}),
         kind=pl.col("kind").fill_null(""),

@@ -124,7 +124,9 @@ class _Spool:
             return
         keys = _KEYS[self.table]
         filled = (
-            pl.nth(n) != "" if kind == pl.String else pl.nth(n).is_not_null() for n, kind in enumerate(rows.dtypes)
+            pl.nth(n) != "" if kind == pl.String else pl.nth(n).is_not_null()
+            for n, kind in enumerate(rows.dtypes)
+            if rows.columns[n] != "observed_at"
         )
         # A row without a whole key, such as a post without an id, repeats nothing.
         key = pl.when(pl.col(keys[-1]).is_not_null()).then(pl.struct(keys).hash()) if keys[-1] in rows else None

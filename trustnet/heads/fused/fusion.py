@@ -16,7 +16,7 @@ _EVIDENCE = 0.6
 
 @dataclass(frozen=True)
 class Fusion:
-    stacks: list[Stack]  # one for each set of training
+    stacks: list[Stack]  # one for each platform that it knows
     portable: Stack | None  # for other platforms. It takes several sets to train
     prior: "Fusion | None"  # the model that this one was fine-tuned from
 

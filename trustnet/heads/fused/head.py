@@ -16,7 +16,7 @@ from trustnet.heads.base import GENERAL_FAKE_SHARE, Head, Prediction
 from trustnet.heads.fused.fusion import Fusion
 from trustnet.heads.fused.portable import fit_portable
 from trustnet.heads.fused.stack import Stack
-from trustnet.heads.reasons import strongest_reasons
+from trustnet.heads.reasons import clockwork, strongest_reasons
 from trustnet.heads.state import load_state, save_state
 
 
@@ -29,11 +29,13 @@ class FusedHead(Head):
         self._fusion = Fusion([Stack.fit(table, labels, self.inner_folds)], None, None)
 
     def fit_general(self, sets: Sequence[tuple[FeatureTable, pl.Series]]) -> None:
-        """Learn each set's platform, and what carries over to any other."""
-        stacks = []
-        for table, labels in sets:
-            stack, share = Stack.fit(table, labels, self.inner_folds), (labels != GENUINE).mean()
-            stacks.append(replace(stack, intercept=stack.intercept + logit(GENERAL_FAKE_SHARE) - logit(share)))
+        """Learn what carries over to any platform, and each platform that can be told by its columns."""
+        stacks, numbers = [], [set(table.known_numbers()) for table, _ in sets]
+        for index, (table, labels) in enumerate(sets):
+            # Times alone, say, may come from anywhere, and what they meant in this set need not hold there.
+            if numbers[index].difference(*numbers[:index], *numbers[index + 1 :]):
+                stack, share = Stack.fit(table, labels, self.inner_folds), (labels != GENUINE).mean()
+                stacks.append(replace(stack, bend=stack.bend.shifted(logit(GENERAL_FAKE_SHARE) - logit(share))))
         self._fusion = Fusion(stacks, fit_portable(sets), None)
 
     def finetuned(self, table: FeatureTable, labels: pl.Series, seen: np.ndarray) -> Self:
@@ -67,7 +69,11 @@ class FusedHead(Head):
                 [table.sentences[name] for name in signals],
                 table.units(signals),
             )
-            reasons.scatter(np.flatnonzero(rows), worded)
+            rhythm = pl.when(pl.Series(towards_fake[rows])).then(clockwork(part, pushes, stack.typical))
+            reasons.scatter(
+                np.flatnonzero(rows),
+                pl.select(pl.concat_str(rhythm, worded, separator="; ", ignore_nulls=True)).to_series(),
+            )
         return reasons
 
     def save(self, folder: Path) -> None:

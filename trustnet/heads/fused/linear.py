@@ -9,7 +9,7 @@ from scipy import sparse
 from trustnet.features.base import Block, FeatureTable
 
 _DENSE_PENALTY, _SPARSE_PENALTY = 1.0, 0.1  # for rows of about unit length
-_MIN_ACCOUNTS_PER_NGRAM = 3
+_ACCOUNTS_PER_NGRAM = (3, 6)  # the least, in a small set and in a large one
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class BlockModel:
         """The columns and their scales. They need no labels, so unlabelled accounts help to set them."""
         values, enough = block.values[block.present], 1.0
         if not block.present.any():
-            columns, scale = np.zeros(0), np.zeros(0)
+            columns, scale = np.zeros(0, np.intp), np.zeros(0)
         elif block.is_dense:
             columns = np.flatnonzero(values.std(0) > 1e-6)
             scale = 1 / (values[:, columns].std(0) * np.sqrt(len(columns)))
         else:
             accounts = np.bincount(values.indices, minlength=values.shape[1])
-            columns = np.flatnonzero(accounts >= _MIN_ACCOUNTS_PER_NGRAM)
+            columns = np.flatnonzero(accounts >= np.clip(values.shape[0] // 50, *_ACCOUNTS_PER_NGRAM))
             scale = np.log((1 + values.shape[0]) / (1 + accounts[columns])) + 1
             enough = float(np.quantile(np.diff(values.indptr), 0.02))
         return cls(name, columns.astype(np.int32), scale.astype(np.float32), enough, np.zeros(len(columns)), 0.0)

@@ -11,6 +11,7 @@ from trustnet.data.labels import FAKE
 from trustnet.errors import InputError
 from trustnet.features.base import MIN_FOR_A_HABIT, FeatureTable, Traits
 from trustnet.heads.base import GENERAL_FAKE_SHARE, labelled_rows
+from trustnet.heads.calibration import Bend
 from trustnet.heads.fused.stack import Members, Stack
 from trustnet.heads.fused.territory import Territory
 from trustnet.heads.fused.trees import TreeModel
@@ -47,9 +48,11 @@ def fit_portable(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
     return Stack(
         Members([trees], None, []),
         weights=np.array([1.0, 0.0, 0.0]),
-        intercept=float(logit(GENERAL_FAKE_SHARE)),
+        intercept=0.0,
+        bend=Bend().shifted(logit(GENERAL_FAKE_SHARE)),
         reliance=np.array([1 / _ENOUGH_GAIN, 0.0, 0.0]),
-        territory=Territory.fit(table, names),
+        # A habit is bounded, and more of it than training saw points the same way. A count can be absurd.
+        territory=Territory.fit(table, [name for name in names if table.traits[name].of_profile]),
         kinds=KindModel.fit(FeatureTable(1), pl.Series([FAKE])),
         typical=typical_values(table.take(~is_fake)),
     )

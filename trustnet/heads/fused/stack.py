@@ -9,7 +9,7 @@ import polars as pl
 from trustnet.errors import InputError
 from trustnet.features.base import FeatureTable, Traits
 from trustnet.heads.base import labelled_rows
-from trustnet.heads.calibration import fit_stack, inner_folds
+from trustnet.heads.calibration import Bend, fit_stack, inner_folds
 from trustnet.heads.fused.kernel import KernelModel
 from trustnet.heads.fused.linear import BlockModel
 from trustnet.heads.fused.territory import Territory
@@ -66,6 +66,7 @@ class Stack:
     members: Members
     weights: np.ndarray
     intercept: float
+    bend: Bend
     reliance: np.ndarray  # each member's share of the spread of the logit
     territory: Territory
     kinds: KindModel
@@ -95,6 +96,7 @@ class Stack:
             members,
             weights,
             intercept,
+            Bend.fit(unseen @ weights + intercept, is_fake),
             spread / max(spread.sum(), 1e-12),
             Territory.fit(everyone, everyone.known_numbers()),
             KindModel.fit(table.take(is_fake), labels.filter(is_fake)),
@@ -103,7 +105,7 @@ class Stack:
 
     def logits(self, table: FeatureTable, prior: Member | None) -> np.ndarray:
         shares = (weight * member.logits(table) for weight, member in self._weighed(self.weights, prior))
-        return sum(shares, np.full(len(table), self.intercept))
+        return self.bend(sum(shares, np.full(len(table), self.intercept)))
 
     def pushes(self, table: FeatureTable, prior: Member | None) -> dict[str, np.ndarray]:
         total: dict[str, np.ndarray] = {}

@@ -67,7 +67,7 @@ class TreeModel:
             lightgbm.train(parameters | own, lightgbm.Dataset(rows, is_fake, weight=weights), rounds).model_to_string()
             for rounds, own in ensembles
         ]
-        return cls(names, trained, np.nanmedian(rows, 0), np.isnan(rows).any(0), expects_gaps)
+        return cls(names, trained, np.nanmedian(rows, 0), np.isnan(rows).sum(0) > 0, expects_gaps)
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         rows = self._rows(table)
