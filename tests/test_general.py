@@ -36,7 +36,7 @@ def test_it_tells_clockwork_from_a_person_in_plain_words():
     posts = pl.concat([timeline("bot", np.arange(200) * 600 + rng.normal(0, 2, 200)), timeline("person", person)])
     scores = trustnet.load().score(posts).sort("user_id")
     assert scores["verdict"].to_list() == ["fake", "genuine"]
-    assert scores["reasons"][0].startswith("a post every 10 minutes, give or take 2 s (genuine accounts: typically")
+    assert scores["reasons"][0].startswith("a post every 10 minutes, give or take 2 s (genuine accounts:")
 
 
 def test_dates_without_a_clock_are_not_taken_for_clockwork():

@@ -7,7 +7,7 @@ import polars as pl
 
 from trustnet.data.text import MENTION
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup, FeatureTable
+from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup, FeatureTable, Traits
 
 _SENTENCES = {
     "mentions_received": "mentions by the other accounts",
@@ -31,7 +31,12 @@ class AttentionFeatures(CrossAccountGroup):
             for name, named in _named_accounts(windows).items():
                 targets = named.join(known[name], on="handle").filter(pl.col(ACCOUNT) + first != pl.col("target"))
                 np.add.at(numbers.setdefault(name, np.zeros(users.height)), targets["target"].to_numpy(), 1)
-        return FeatureTable(users.height, numbers, sentences={name: _SENTENCES[name] for name in numbers})
+        return FeatureTable(
+            users.height,
+            numbers,
+            sentences={name: _SENTENCES[name] for name in numbers},
+            traits=dict.fromkeys(numbers, Traits(grows_with_input=True)),
+        )
 
 
 def _named_accounts(windows: Windows) -> dict[str, pl.DataFrame]:

@@ -30,6 +30,7 @@ class Traits:
     leaning: int = 0  # 1 if more of it never makes an account look more genuine, -1 if never more fake
     portable: bool = False  # whether a value means the same on every platform
     of_profile: bool = False
+    grows_with_input: bool = False  # so that a value beyond training's says nothing of the account
 
 
 @dataclass(frozen=True)
@@ -120,8 +121,11 @@ class FeatureTable:
             matrix[:, index] = self.numbers.get(name, np.nan)
         return matrix
 
+    def traits_of(self, name: str) -> Traits:
+        return self.traits.get(name, Traits())
+
     def units(self, names: Sequence[str]) -> list[Unit]:
-        return [self.traits.get(name, Traits()).unit for name in names]
+        return [self.traits_of(name).unit for name in names]
 
     def known_numbers(self) -> list[str]:
         """The numbers that at least one account has, in an order that no input file can change."""

@@ -40,7 +40,7 @@ def _share(name: str, what: str, holds: pl.Expr, leaning: int = 0, portable: boo
 
 
 # EGSLA reads these three too.
-LENGTH = Feature("length_mean", "characters a post", _text.str.len_chars().mean())
+LENGTH = Feature("length_mean", "characters per post", _text.str.len_chars().mean())
 REPOSTS = _share("repost", "reposts", pl.col("is_repost"), -1, portable=True)
 LINKS = _share("links", "posts with links", _text.str.contains(LINK), 1, portable=True)
 
@@ -58,7 +58,7 @@ FEATURES = [
         portable=True,
     ),
     _share("short", "posts under 15 characters", _length < 15),
-    *(Feature(f"{name}_per_post", f"{name} a post", pl.col(f"{name}_in_text").mean()) for name in _MARKS),
+    *(Feature(f"{name}_per_post", f"{name} per post", pl.col(f"{name}_in_text").mean()) for name in _MARKS),
     *(_share(name, f"posts with {name}", pl.col(f"{name}_in_text") > 0) for name in ("hashtags", "mentions", "emoji")),
     LINKS,
     _share("contact", "posts with contact details", pl.col("has_contact"), 1, portable=True),

@@ -106,8 +106,8 @@ def _dots(name: str, colour: str, points: np.ndarray, rows: np.ndarray, findings
     return {
         "mode": "markers",
         "name": name,
-        "x": rounded(points[:, 0], 2),
-        "y": rounded(points[:, 1], 2),
+        "x": rounded(points[:, 0]),
+        "y": rounded(points[:, 1]),
         "text": list(map(inert, ids)),
         "customdata": ids,
         "hoverinfo": "text",

@@ -37,7 +37,7 @@ class CoordinationFeatures(CrossAccountGroup):
             {"coordinated_accounts": sizes},
             sentences={"coordinated_accounts": "accounts in its coordinated group"},
             ties={"coordination": members.select(pl.concat_list(leader).list.drop_nulls()).to_series()},
-            traits={"coordinated_accounts": Traits(leaning=1)},
+            traits={"coordinated_accounts": Traits(leaning=1, grows_with_input=True)},
         )
 
 

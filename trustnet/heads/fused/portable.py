@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from trustnet.data.labels import FAKE
 from trustnet.errors import InputError
-from trustnet.features.base import MIN_FOR_A_HABIT, FeatureTable, Traits
+from trustnet.features.base import MIN_FOR_A_HABIT, FeatureTable
 from trustnet.heads.base import GENERAL_FAKE_SHARE, labelled_rows
 from trustnet.heads.calibration import Bend
 from trustnet.heads.fused.stack import Members, Stack
@@ -30,7 +30,8 @@ def fit_portable(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
     table, classes = FeatureTable.concat([rows[0] for rows in labelled]), [rows[2] for rows in labelled]
     is_fake = np.concatenate(classes)
     weights = np.concatenate([_WEIGHT_OF_A_CLASS / np.bincount(own)[own.astype(int)] for own in classes])
-    names = [name for name in table.known_numbers() if table.traits.get(name, Traits()).portable]
+    names = [name for name in table.known_numbers() if table.traits_of(name).portable]
+    typical = typical_values(table.take(~is_fake))
     table = habits_only(table).without(table.numbers.keys() - names)
     rng = np.random.default_rng(0)
     copies = [table, *(_with_gaps(table, rng) for _ in range(_COPIES_WITH_GAPS))]
@@ -54,14 +55,14 @@ def fit_portable(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
         # A habit is bounded, and more of it than training saw points the same way. A count can be absurd.
         territory=Territory.fit(table, [name for name in names if table.traits[name].of_profile]),
         kinds=KindModel.fit(FeatureTable(1), pl.Series([FAKE])),
-        typical=typical_values(table.take(~is_fake)),
+        typical=typical,
     )
 
 
 def habits_only(table: FeatureTable) -> FeatureTable:
     """What a few posts show is chance, and is left out."""
     few = table.matrix(["window_posts"])[:, 0] < MIN_FOR_A_HABIT
-    of_posts = (name for name in table.numbers if not table.traits.get(name, Traits()).of_profile)
+    of_posts = (name for name in table.numbers if not table.traits_of(name).of_profile)
     return replace(
         table, numbers=table.numbers | {name: np.where(few, np.nan, table.numbers[name]) for name in of_posts}
     )

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from trustnet.errors import InputError
-from trustnet.features.base import FeatureTable, Traits
+from trustnet.features.base import FeatureTable
 from trustnet.heads.base import labelled_rows
 from trustnet.heads.calibration import Bend, fit_stack, inner_folds
 from trustnet.heads.fused.kernel import KernelModel
@@ -45,7 +45,7 @@ class Members:
     @classmethod
     def fit(cls, table: FeatureTable, is_fake: np.ndarray, blanks: list[BlockModel]) -> Self:
         # The two narrow members carry a few labels further than a hundred numbers would.
-        traits = {name: table.traits.get(name, Traits()) for name in table.known_numbers()}
+        traits = {name: table.traits_of(name) for name in table.known_numbers()}
         leaning = [name for name, own in traits.items() if own.leaning]
         profile = [name for name, own in traits.items() if own.of_profile]
         trees = [
@@ -98,7 +98,9 @@ class Stack:
             intercept,
             Bend.fit(unseen @ weights + intercept, is_fake),
             spread / max(spread.sum(), 1e-12),
-            Territory.fit(everyone, everyone.known_numbers()),
+            Territory.fit(
+                everyone, [name for name in everyone.known_numbers() if not everyone.traits_of(name).grows_with_input]
+            ),
             KindModel.fit(table.take(is_fake), labels.filter(is_fake)),
             typical_values(table.take(~is_fake)),
         )

@@ -8,7 +8,7 @@ import lightgbm
 import numpy as np
 from scipy import sparse
 
-from trustnet.features.base import FeatureTable, Traits
+from trustnet.features.base import FeatureTable
 
 Ensemble = tuple[int, dict[str, Any]]  # rounds, and LightGBM's parameters
 
@@ -61,7 +61,7 @@ class TreeModel:
         parameters = _SHARED | {
             "min_data_in_leaf": int(np.clip(len(rows) // 20, 1, 8)),
             "num_threads": 0 if len(rows) >= _ROWS_WORTH_THREADS else 1,
-            "monotone_constraints": [table.traits.get(name, Traits()).leaning * leaning for name in names],
+            "monotone_constraints": [table.traits_of(name).leaning * leaning for name in names],
         }
         trained = [
             lightgbm.train(parameters | own, lightgbm.Dataset(rows, is_fake, weight=weights), rounds).model_to_string()
