@@ -1,31 +1,111 @@
+"""The manual's commands, code, configs and links."""
+
 import re
+import runpy
+import shlex
+import shutil
+import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 import yaml
 
+import trustnet
 from trustnet import Detector
 from trustnet.shipped import CONFIGS
 
 ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("checkpoints/**/*.md"))]
 
 
-def example(language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs/usage.md").read_text(encoding="utf-8"), re.S)[1]
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
 
 
-def test_the_python_example_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def commands(page):
+    lines = (shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines())
+    return [line[1:] for line in lines if line[:1] == ["trustnet"]]
+
+
+@pytest.fixture(scope="module")
+def workplace(tmp_path_factory, frames):
+    """What the commands name. Its posts are not Chinese and have no pictures, so no pretrained model is needed."""
+    folder, users = tmp_path_factory.mktemp("workplace"), frames["users"].head(60)
+    posts = frames["posts"].join(users, "user_id", "semi").drop("images")
+    posts = posts.with_columns(text=pl.format("some plain words #抽奖# {}", pl.col("text").hash() % 999))
+    for name in ("DATA", "NEW", "LABELLED", "EXPORT"):
+        (folder / name).mkdir()
+        users.write_csv(folder / name / "users.csv")
+        posts.write_parquet(folder / name / "posts.parquet")
+    users.select("user_id", "label").head(30).write_csv(folder / "labels.csv")
+    Detector().fit(folder / "DATA").save(folder / "MODEL")
+    shutil.copytree(CONFIGS, folder / "configs")
+    return folder
+
+
+@pytest.fixture
+def inside(workplace, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(workplace, tmp_path / "copy"))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if commands(page) and "checkpoints" not in page.parts[-3:]],
+    ids=lambda page: page.stem,
+)
+def test_the_commands_run(page, inside, run, configs):
+    for arguments in commands(page):
+        arguments += ["--config", configs["deeptrust"]] * ("deeptrust" in arguments)
+        arguments += ["--trainer.max_epochs", 1] * (arguments[0] == "fit")
+        status, _, notices = run(*arguments)
+        assert status == 0, notices
+
+
+def test_the_python_example_runs(inside):
     names = {}
-    exec(example("python"), names)
-    assert names["scores"].height == 120
-    assert list(names["figures"]["methods"]) == ["egsla", "ucssvm"]
+    exec(*blocks(ROOT / "docs/scoring.md", "python"), names)
+    assert (names["scores"].height, Path("report.html").is_file()) == (120, True)
 
 
-def test_the_config_example_loads():
-    assert Detector(config=yaml.safe_load(example("yaml"))).method.window.max_days == 90
+@pytest.mark.parametrize(
+    ("script", "arguments", "printed"),
+    [
+        ("train", ["DATA", "a"], "AUC"),
+        ("score", ["DATA", "MODEL"], "since"),
+        ("finetune", ["DATA", "labels.csv", "a"], "next"),
+    ],
+)
+def test_the_example_scripts_run(inside, monkeypatch, capsys, script, arguments, printed):
+    monkeypatch.setattr(sys, "argv", ["example", *arguments])
+    runpy.run_path(str(ROOT / f"scripts/example_{script}.py"))
+    assert printed in capsys.readouterr().out
+    assert trustnet.load(arguments[-1]).training.accounts == 60
 
 
-@pytest.mark.parametrize("name", [path.stem for path in CONFIGS.glob("*.yaml") if "\nhead:" in path.read_text("utf-8")])
-def test_each_shipped_method_loads(name):
-    assert Detector(name).method.name == name
+@pytest.mark.parametrize(
+    "block", [block for page in PAGES for block in blocks(page, "yaml")], ids=lambda block: block.split(":")[0]
+)
+def test_the_config_examples_load(block):
+    detector, usual = Detector(config=yaml.safe_load(block)), Detector()
+    assert (detector.method, detector.run) != (usual.method, usual.run)
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)
+def test_each_shipped_config_loads(path, run, capsys):
+    if "head" in yaml.safe_load(path.read_bytes()):
+        assert Detector(path.stem).method.name == path.stem
+    else:
+        with pytest.raises(SystemExit, match="0"):
+            run("fit", "--config", path, "--data.path", "DATA", "--print_config")
+        assert "class_path: trustnet.models." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

@@ -113,9 +113,16 @@ def test_a_mapping_names_our_columns():
         read_accounts({"posts": pl.DataFrame({"user_id": ["a"], "text": "hi"})}, layout=Layout(posts={"text": "words"}))
 
 
-def test_half_an_emoji_does_not_stop_a_file(tmp_path):
-    tweet = json.dumps(V1[0] | {"extended_tweet": {"full_text": "\\ud83d 😀 cut \ud83d"}})
-    assert read_accounts(write(tmp_path, {"a.jsonl": tweet})).posts["text"][0] == "\\ud83d 😀 cut ?"
+def test_what_python_writes_as_json_is_read(tmp_path):
+    tweet = json.dumps(
+        V1[0] | {"retweet_count": float("nan"), "extended_tweet": {"full_text": "\\ud83d 😀 cut \ud83d"}}
+    )
+    assert (
+        read_accounts(write(tmp_path, {"a.jsonl": tweet, "config.json": "{ // settings", "b.jsonl": ""})).posts["text"][
+            0
+        ]
+        == "\\ud83d 😀 cut ?"
+    )
 
 
 @pytest.mark.parametrize(

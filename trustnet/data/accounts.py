@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import polars as pl
 
+from trustnet.atomic import restore
 from trustnet.console import log
 from trustnet.data.exports.registry import export_of
 from trustnet.data.files import find_table, is_table
@@ -120,6 +121,7 @@ def _relabelled(accounts: Accounts, labels: pl.DataFrame, genuine: str | None) -
 
 @contextmanager
 def _from_path(path: Path, layout: Layout, tally: Tally) -> Iterator[_Tables]:
+    restore(path)
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a folder with users.csv and posts.csv, or an export.")
     if _holds_our_tables(path, layout):
@@ -139,7 +141,7 @@ def _holds_our_tables(path: Path, layout: Layout) -> bool:
     users, posts = find_table(path, USERS.name), find_table(path, POSTS.name)
     if users is None or layout.users or layout.posts:
         return users is not None
-    return not any(map(export_of, [users, posts] if posts else filter(is_table, path.glob("*.[!tT]*"))))
+    return not any(map(export_of, [users, posts] if posts else filter(is_table, path.iterdir())))
 
 
 def _from_folder(folder: Path, layout: Layout) -> _Tables:

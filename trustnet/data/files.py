@@ -12,7 +12,8 @@ import polars as pl
 from fastexcel import FastExcelError
 
 from trustnet.data.limits import check_expansion
-from trustnet.data.records import JSON_FORMATS, as_frame, first_keys, json_blocks, records
+from trustnet.data.records import JSON_FORMATS, as_frame, first_keys, is_array, json_blocks, records
+from trustnet.data.schema import SCHEMAS
 from trustnet.data.streams import blocks, format_of, name_of, whole_rows
 from trustnet.errors import InputError
 
@@ -24,7 +25,9 @@ _PIECE_BYTES, _PIECE_ROWS, _PIECE_RECORDS = 24 << 20, 250_000, 50_000
 
 
 def is_table(path: Path) -> bool:
-    return format_of(path) in _READERS and path.is_file() and not path.name.startswith((".", "~$"))
+    """Of the files in a folder. A .txt is a note, unless it has the name of one of our tables."""
+    is_note = path.name.startswith((".", "~$")) or (format_of(path) == ".txt" and name_of(path) not in SCHEMAS)
+    return format_of(path) in _READERS and path.is_file() and not is_note
 
 
 def find_table(folder: Path, name: str) -> Path | None:
@@ -126,6 +129,8 @@ def _numbered(pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 def _read_json_lines(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
+    if is_array(path):
+        return _read_json(path, is_header)
     pieces = whole_rows(json_blocks(path), path, _PIECE_BYTES)
     return _numbered(pl.read_ndjson(piece, infer_schema_length=None) for piece in pieces)
 

@@ -19,7 +19,6 @@ from trustnet.data.files import is_table
 from trustnet.data.labels import one_row_each, with_labels
 from trustnet.data.layout import Layout
 from trustnet.data.schema import FOLLOWS, LABELS, POSTS, SCHEMAS, USERS
-from trustnet.data.streams import format_of
 from trustnet.data.tally import Tally
 from trustnet.errors import InputError
 
@@ -83,7 +82,7 @@ def _pieces(export: Path, layout: Layout) -> Iterator[tuple[Path, Piece]]:
     paths = [export]
     if export.is_dir():
         visible = (path for path in export.rglob("*") if "/." not in f"/{path.relative_to(export).as_posix()}")
-        paths = sorted(path for path in visible if is_table(path) and (format_of(path) != ".txt" or table_named(path)))
+        paths = sorted(filter(is_table, visible))
     is_mapped = bool(layout.users or layout.posts)
     kinds = {path: None if is_mapped else export_of(path) for path in paths}
     plain = {path: table_named(path) for path, kind in kinds.items() if kind is None and path.parent == root_of(export)}

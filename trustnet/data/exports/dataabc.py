@@ -90,11 +90,9 @@ def _pictures(folder: Path, root: Path) -> dict[str, list[str]]:
     return found
 
 
-def _without_stamps(raw: pl.DataFrame) -> pl.DataFrame:
-    """Some forks write the time of each run on a row of its own."""
-    first, *others = raw.drop(ROW).columns
-    is_stamp = pl.col(first).str.contains(r"^\d{4}\D\d\d?\D\d\d? \d") & pl.all_horizontal(pl.col(others).is_null())
-    return raw.filter(~is_stamp.fill_null(False) & pl.any_horizontal(pl.exclude(ROW).str.contains(r"\S")))
+def _rows_with(raw: pl.DataFrame, *headers: str) -> pl.DataFrame:
+    """Not the totals, nor the rows on which some forks write the time of each run."""
+    return raw.filter(_first_of(raw, *headers).is_not_null())
 
 
 def _first_of(raw: pl.DataFrame, *headers: str) -> pl.Expr:
@@ -103,13 +101,13 @@ def _first_of(raw: pl.DataFrame, *headers: str) -> pl.Expr:
 
 
 def _read_users(reading: Reading, raw: pl.DataFrame) -> Iterator[Piece]:
-    # Weibo no longer shows levels, and gives 0 in their place.
-    raw = _without_stamps(raw).with_columns(pl.col("^微博等级$").replace("0", None))
+    # Where Weibo gives no level, the crawler writes 0.
+    raw = _rows_with(raw, "昵称", "高清头像").with_columns(pl.col("^微博等级$").str.replace(r"^\s*0([.,]0+)?\s*$", ""))
     yield reading.piece("users", raw, _USER_HEADERS)
 
 
 def _read_posts(reading: Reading, raw: pl.DataFrame) -> Iterator[Piece]:
-    raw = _without_stamps(raw)
+    raw = _rows_with(raw, "日期", "发布时间", "正文", "微博正文")
     if "userid" not in raw and not name_of(reading.path).isdigit():
         raise InputError(f"{reading.path} names no author. Name it after the account's number, as the crawler does.")
     post, original = _first_of(raw, "id", "微博id"), _first_of(raw, "源微博id")
