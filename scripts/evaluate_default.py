@@ -10,7 +10,7 @@ import runpy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,7 +23,7 @@ from trustnet.data.text import is_chinese
 from trustnet.evaluation.contenders import Contender
 from trustnet.evaluation.folds import Folds
 from trustnet.evaluation.metrics import calibration_error
-from trustnet.extraction import canonical_order
+from trustnet.extraction import canonical_order, columns_of
 from trustnet.features.base import FeatureTable
 from trustnet.heads.base import Prediction
 from trustnet.method import Method
@@ -221,6 +221,18 @@ def unseen(sets: dict[str, LabelledSet]) -> None:
     publish(PAGE, "finetuned", markdown(header, tuned))
 
 
+def moved(sets: dict[str, LabelledSet]) -> None:
+    """A model of one set on each of the others, where it should not dare to say `fake`."""
+    rows = []
+    for name, own in sets.items():
+        detector, cells = Detector().fit(own.accounts), []
+        for other in sets.values():
+            is_usable = other is not own and set(detector.training.columns) & set(columns_of(other.accounts))
+            cells.append(shares(other, detector.score(other.accounts)["verdict"].to_numpy())[0] if is_usable else "")
+        rows.append([name, *cells])
+    publish(PAGE, "moved", markdown(["trained on", *sets], rows))
+
+
 def seen(sets: dict[str, LabelledSet]) -> None:
     """The general model on its own platforms: trained on four folds of every set, and scored on the fifth."""
     sets = {name: own for name, own in sets.items() if name != NEVER_PRETRAINED}
@@ -246,12 +258,10 @@ def seen(sets: dict[str, LabelledSet]) -> None:
     publish(CARD, "seen", markdown(["set", "AUC", *SHARES], rows))
 
 
-PARTS = {"folds": by_folds, "ablations": ablations, "unseen": unseen, "seen": seen}
+PARTS = {"folds": by_folds, "ablations": ablations, "unseen": unseen, "seen": seen, "moved": moved}
 
 
-def main(
-    accounts: Path, peers: Path, parts: list[Literal["folds", "ablations", "unseen", "seen"]] | None = None
-) -> None:
+def main(accounts: Path, peers: Path, parts: list[str] | None = None) -> None:
     recipes = runpy.run_path(str(peers))
     sets = {folder.name: LabelledSet(folder, recipes) for folder in sorted(accounts.iterdir()) if folder.is_dir()}
     for part in parts or PARTS:

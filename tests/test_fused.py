@@ -96,6 +96,13 @@ def test_an_account_unlike_any_in_training_is_never_called_fake(head):
     assert set(Verdicts().of(prediction)) == {"uncertain"}
 
 
+def test_nor_is_one_in_an_input_that_lacks_columns_of_training(head):
+    table, _ = sample(500, 4)
+    prediction = head.predict(table.without(["noise", "third"]))
+    assert (prediction.fake_probability > 0.7).mean() > 0.2
+    assert (Verdicts().of(prediction) == "fake").mean() < 0.05
+
+
 def test_shuffled_labels_teach_nothing():
     (table, labels), (new, truth) = sample(600, 5), sample(2000, 6)
     head = FusedHead()

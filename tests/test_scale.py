@@ -14,6 +14,7 @@ from polars.testing import assert_frame_equal
 from trustnet import Detector, InputError, read_accounts, synthesize
 from trustnet.data import files, shards
 from trustnet.distributed import RayCluster
+from trustnet.heads.fused.head import FusedHead
 from trustnet.models.weights import Weights
 from trustnet.shipped import CONFIGS
 
@@ -48,6 +49,19 @@ def test_shards_change_nothing(local, rings, monkeypatch, caplog, on_disk):
     assert f"{read_accounts(rings).posts.height:,} posts" in caplog.messages[0]
     assert "50 repeated posts" in caplog.messages[0]
     assert_frame_equal(Detector(config=FEATURES).fit(rings).score(rings), scores, **SAME)
+
+
+def test_a_sample_of_the_unlabelled_accounts_does_not_depend_on_their_order(rings, monkeypatch):
+    monkeypatch.setattr(FusedHead, "unlabelled_wanted", 50)
+    users = pl.read_csv(rings / "users.csv").with_columns(label=pl.when(pl.int_range(pl.len()) < 40).then("label"))
+    first, second, whole = Detector("general").fit(users), Detector("general").fit(users.reverse()), Detector("general")
+    monkeypatch.undo()
+    assert_frame_equal(first.score(users), second.score(users))
+    assert first.training.accounts == 400
+    assert (
+        first.model.head._fusion.stacks[0].territory.limit
+        != whole.fit(users).model.head._fusion.stacks[0].territory.limit
+    )
 
 
 def test_ray_equals_a_local_run_though_a_worker_is_killed(local, rings, tmp_path):

@@ -48,7 +48,7 @@ class Training:
         groups = [*(rows.groups for rows in sets), *(each.groups for each in earlier)]
         seen = [*(rows.fingerprints[rows.labels.is_not_null()] for rows in sets), *(each.seen for each in earlier)]
         return cls(
-            len(labels),
+            sum(len(rows.ids) for rows in sets),
             sum(rows.posts for rows in sets),
             dict(sorted(labels.drop_nulls().value_counts().rows())),
             list(dict.fromkeys(column for rows in sets for column in rows.columns)),

@@ -137,8 +137,7 @@ class Detector:
         from trustnet.suggestions import worth_labelling
 
         accounts = self.read(data, genuine, labels)
-        table = self.read_new(accounts)[1]
-        scores = score_rows(self.model.head, self.verdicts(), self.training.fake_share, accounts.users, table)
+        scores, table = self.score_with_numbers(accounts, self.verdicts())
         return worth_labelling(accounts.users, table, scores, count)
 
     def cluster(
@@ -187,6 +186,17 @@ class Detector:
         with self._shards(accounts, None, False) as shards:
             return FeatureTable.concat(self._extraction(names).map(shards, side_by_side))
 
+    def score_with_numbers(self, data: Data, limits: Verdicts) -> tuple[pl.DataFrame, FeatureTable]:
+        """The scores, and the features behind them but for the blocks, which are large."""
+        score = partial(score_rows, self.model.head, limits, self.training.fake_share)
+
+        def finish(windows: Windows, tables: ByGroup) -> tuple[pl.DataFrame, FeatureTable]:
+            table = side_by_side(windows, tables)
+            return score(windows.users, table), table.without(table.blocks)
+
+        scores, tables = zip(*self._map_new(data, finish), strict=True)
+        return pl.concat(scores), FeatureTable.concat(tables)
+
     def read_new(self, data: Data) -> tuple[Windows, FeatureTable]:
         """The windows of accounts to be judged, and those of their features that training used."""
         accounts = self.read(data, labels=False)
@@ -218,7 +228,7 @@ class Detector:
         with self._shards(data, genuine, labels) as shards:
             if need_labels:
                 require_both_classes(shards.whole.users["label"])
-            return self._extraction(self.method.features).training_rows(shards)
+            return self._extraction(self.method.features).training_rows(shards, self.model.head.unlabelled_wanted)
 
     def _spectral_head(self) -> "SpectralHead":
         from trustnet.heads.spectral import SpectralHead

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from typing import Any, TypeVar
 
@@ -24,7 +24,7 @@ ByGroup = dict[str, FeatureTable]
 
 @dataclass(frozen=True)
 class TrainingRows:
-    ids: pl.Series  # in the order of the input. The rest is in canonical order
+    ids: pl.Series  # of every account, in the order of the input. The rest is of those kept, in canonical order
     table: FeatureTable
     labels: pl.Series
     fingerprints: np.ndarray
@@ -57,14 +57,19 @@ class Extraction:
                 advance(1)
             return results
 
-    def training_rows(self, shards: Shards) -> TrainingRows:
-        users, parts = shards.whole.users, self.map(shards, _with_fruitful_groups)
-        order = canonical_order(users)
+    def training_rows(self, shards: Shards, unlabelled: int | None = None) -> TrainingRows:
+        """Of the accounts without a label, at most `unlabelled` are kept: those with the lowest fingerprints."""
+        users = shards.whole.users
+        spare = np.sort(fingerprints(users.filter(pl.col("label").is_null())))
+        cutoff = None if unlabelled is None or len(spare) <= unlabelled else spare[unlabelled]
+        parts = self.map(shards, partial(_for_training, cutoff))
+        kept = users.filter(_is_kept(users, cutoff))
+        order = canonical_order(kept)
         return TrainingRows(
             users["user_id"],
             FeatureTable.concat([table for table, _ in parts]).take(order),
-            users["label"].gather(order),
-            fingerprints(users)[order],
+            kept["label"].gather(order),
+            fingerprints(kept)[order],
             shards.posts,
             columns_of(shards.whole),
             [name for name in self.groups if any(name in fruitful for _, fruitful in parts)],
@@ -118,9 +123,14 @@ def columns_of(accounts: Accounts) -> list[str]:
     return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
 
 
-def _with_fruitful_groups(windows: Windows, tables: ByGroup) -> tuple[FeatureTable, list[str]]:
+def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:
+    return users["label"].is_not_null().to_numpy() | (cutoff is None or fingerprints(users) < cutoff)
+
+
+def _for_training(cutoff: int | None, windows: Windows, tables: ByGroup) -> tuple[FeatureTable, list[str]]:
+    """The rows that are kept, and the groups that gave anything."""
     fruitful = [name for name, table in tables.items() if table.blocks or table.ties or table.known_numbers()]
-    return side_by_side(windows, tables), fruitful
+    return side_by_side(windows, tables).take(_is_kept(windows.users, cutoff)), fruitful
 
 
 def _rows(shard: Shard) -> np.ndarray:

@@ -141,7 +141,7 @@ def _parse(raw: pl.DataFrame, header: str, kind: Kind, parser: Parser, expected:
 
 def _as_numbers(raw: pl.DataFrame, header: str, source: str) -> pl.Series | None:
     """A further column's values, or None if it is not one of numbers or of true and false."""
-    column = cells.without_blanks(raw[header])
+    column = cells.without_blanks(raw[header].alias(""))
     if not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)):
         return None
     numbers = cells.parse_number(column).fill_null(cells.parse_flag(column).cast(pl.Float64))

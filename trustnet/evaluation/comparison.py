@@ -45,7 +45,7 @@ def evaluate(
     splits = Folds.of(accounts.users[canonical_order(accounts.users)], folds)
     contenders, graded, skipped = {}, {}, {}
     for each in methods:
-        contender = Contender.of_method(each, _table(each, accounts, device))
+        contender = Contender.of_method(each, _table(each, accounts, config, device))
         try:
             graded[each.name] = _grade_method(each, contender, splits, ablations)
             contenders[each.name] = contender
@@ -54,7 +54,7 @@ def evaluate(
     if not graded:
         raise InputError(" ".join(dict.fromkeys(skipped.values())))
 
-    plain = _table(Method.named("trustnet", _PLAIN_FEATURES), accounts, device)
+    plain = _table(Method.named("trustnet", _PLAIN_FEATURES), accounts, config, device)
     classifiers = SHALLOW_TREE | (PAPER_BASELINES if baselines else {})
     others = {name: Contender.of_classifier(make, plain) for name, make in classifiers.items()}
     if baselines and "ucssvm" in contenders:
@@ -72,9 +72,9 @@ def evaluate(
     return result
 
 
-def _table(method: Method, accounts: Accounts, device: str) -> FeatureTable:
+def _table(method: Method, accounts: Accounts, config: Config | None, device: str) -> FeatureTable:
     """Features read no labels and fit nothing, so all folds share them."""
-    return Detector(method, device=device).feature_table(accounts).take(canonical_order(accounts.users))
+    return Detector(method, config, device).feature_table(accounts).take(canonical_order(accounts.users))
 
 
 def _grade(contender: Contender, splits: Folds, **shares: float) -> dict[str, Any]:

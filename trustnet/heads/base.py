@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,8 @@ class Prediction:
 
 
 class Head(Settings, ABC):
+    unlabelled_wanted: ClassVar[int | None] = None  # if a sample of that many serves it as well as all
+
     @abstractmethod
     def fit(self, table: FeatureTable, labels: pl.Series) -> None:
         """A label is `genuine`, `fake`, a kind of fake, or null."""

@@ -8,11 +8,10 @@ import polars as pl
 
 from trustnet.data.accounts import Accounts
 from trustnet.data.labels import GENUINE
-from trustnet.data.windows import Windows
+from trustnet.data.windows import Windows, cut_windows
 from trustnet.detector import Detector
 from trustnet.extraction import fingerprints
 from trustnet.features.base import FeatureTable
-from trustnet.scores import score_rows
 from trustnet.verdicts import Verdicts
 
 
@@ -28,8 +27,8 @@ class Findings:
 
     @classmethod
     def of(cls, detector: Detector, accounts: Accounts, limits: Verdicts) -> Self:
-        windows, table = detector.read_new(accounts)
-        scores = score_rows(detector.model.head, limits, detector.training.fake_share, accounts.users, table)
+        scores, table = detector.score_with_numbers(accounts, limits)
+        windows = cut_windows(accounts, detector.method.window.max_posts, detector.method.window.max_days)
         labelled = np.flatnonzero(accounts.users["label"].is_not_null())
         held_out = labelled[~np.isin(fingerprints(accounts.users[labelled]), detector.training.seen)]
         return cls(detector, accounts, windows, table, limits, scores, held_out)

@@ -60,9 +60,14 @@ def write_tables(
             tally.labels += Counter(users["label"].drop_nulls() if "label" in users else [])
             return users
 
+        name = pl.element()
+        prefixed = (
+            pl.when(name.str.contains("://")).then(name).otherwise(picture_prefix + name.str.replace_all(r"\\", "/"))
+        )
+
         def counted(posts: pl.DataFrame) -> pl.DataFrame:
             tally.count_posts(posts)
-            return posts.with_columns(pl.col("^images$").list.eval(picture_prefix + pl.element()))
+            return posts.with_columns(pl.col("^images$").list.eval(prefixed))
 
         def joined(follows: pl.DataFrame) -> pl.DataFrame:
             kept = follows.filter(pl.any_horizontal(pl.all().hash().is_in(pl.concat(ids).implode())))
@@ -133,7 +138,9 @@ class _Spool:
             rows.select(
                 key=pl.lit(key, pl.UInt64) if key is None else key,
                 filled=pl.sum_horizontal(filled).cast(pl.UInt8, strict=False),
-                seen=(pl.col("observed_at").dt.epoch("s") if "observed_at" in rows else pl.lit(0)).cast(pl.UInt32),
+                seen=(pl.col("observed_at").dt.epoch("s") if "observed_at" in rows else pl.lit(0)).cast(
+                    pl.UInt32, strict=False
+                ),
             )
         )
         self._paths.append(self.folder / f"{self.table}-{len(self._paths)}.arrow")

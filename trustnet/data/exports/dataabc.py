@@ -26,7 +26,7 @@ from trustnet.errors import InputError
 
 _NAME = "one of dataabc's Weibo tools"
 _NONE = "无"  # weiboSpider's empty value
-_QUOTED_ORIGINAL = r"(?s)^转发理由[:：]|\s*原始用户[:：].*"
+_QUOTED_ORIGINAL = r"(?s)^转发理由[:：]|原始用户[:：].*"
 _PICTURE_FILE = re.compile(r"[^_]*_([0-9A-Za-z]+)(_\d+)?\.(jpe?g|png|gif|webp)", re.IGNORECASE)
 _URL = "https?://"
 

@@ -21,6 +21,8 @@ from trustnet.heads.state import load_state, save_state
 
 
 class FusedHead(Head):
+    unlabelled_wanted = 10_000
+
     inner_folds: int = Field(5, ge=2)
 
     _fusion: Fusion = PrivateAttr()
@@ -51,7 +53,7 @@ class FusedHead(Head):
         for stack, rows, part in self._fusion.assignments(table):
             logits[rows] = stack.logits(part, self._fusion.prior)
             evidence[rows] = stack.evidence(part, self._fusion.prior)
-            strange[rows] = ~stack.territory.holds(part)
+            strange[rows] = stack.is_strange(part, logits[rows])
             kind.scatter(np.flatnonzero(rows), stack.kinds.predict(part))
         return Prediction(expit(logits), evidence, kind, strange)
 

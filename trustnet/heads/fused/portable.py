@@ -54,6 +54,7 @@ def fit_portable(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
         reliance=np.array([1 / _ENOUGH_GAIN, 0.0, 0.0]),
         # A habit is bounded, and more of it than training saw points the same way. A count can be absurd.
         territory=Territory.fit(table, [name for name in names if table.traits[name].of_profile]),
+        fakes_territory=None,
         kinds=KindModel.fit(FeatureTable(1), pl.Series([FAKE])),
         typical=typical,
     )

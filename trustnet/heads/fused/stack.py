@@ -22,6 +22,7 @@ _TREES, _NARROW_TREES, _KERNEL, _PRIOR = 0.7, 0.5, 0.3, 0.3
 _BLOCKS = {"post_ngrams": 0.5, "text_embedding": 0.3, "tuned_text": 0.3}
 _FEW_LABELS = 100  # beyond these, the narrow trees must earn their weight
 _PULL = 5.0
+_MOST_FAKES, _COST_OF_A_LACK = 0.9, 8.0
 
 
 class Member(Protocol):
@@ -55,6 +56,10 @@ class Members:
         ]
         return cls(trees, KernelModel.fit(table, is_fake), [blank.fit(table, is_fake) for blank in blanks])
 
+    def logits(self, table: FeatureTable) -> np.ndarray:
+        """A column for each, and an empty one for a prior."""
+        return np.column_stack([each.logits(table) if each else np.zeros(len(table)) for each in self.beside(None)])
+
     def beside(self, prior: Member | None) -> list[Member | None]:
         return [*self.trees, self.kernel, *self.blocks, prior]
 
@@ -69,6 +74,7 @@ class Stack:
     bend: Bend
     reliance: np.ndarray  # each member's share of the spread of the logit
     territory: Territory
+    fakes_territory: Territory | None
     kinds: KindModel
     typical: dict[str, float]
 
@@ -76,31 +82,35 @@ class Stack:
     def fit(cls, everyone: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None) -> Self:
         """`prior_logits` is NaN for the accounts that the prior was itself trained on."""
         blanks = [BlockModel.blank(name, block) for name, block in sorted(everyone.blocks.items())]
-        prior = np.full(len(labels), np.nan) if prior_logits is None else prior_logits
-        prior = np.ma.masked_invalid(prior[labels.is_not_null().to_numpy()])
+        priors = np.ma.masked_invalid(np.full(len(labels), np.nan) if prior_logits is None else prior_logits)
+        priors, is_labelled = priors.filled(priors.mean() if priors.count() else 0), labels.is_not_null().to_numpy()
         table, labels, is_fake = labelled_rows(everyone, labels)
         members = Members.fit(table, is_fake, blanks)
         if not any(members.beside(None)):
             raise InputError("The labelled accounts have nothing to learn from. Add profile columns, or their posts.")
         unseen = np.zeros((len(table), len(members.beside(None))))
         for train, test in inner_folds(is_fake, folds):
-            inner, tested = Members.fit(table.take(train), is_fake[train], blanks), table.take(test)
-            for column, member in enumerate(inner.beside(None)):
-                unseen[test, column] = member.logits(tested) if member else 0
-        unseen[:, -1] = prior.filled(prior.mean() if prior.count() else 0)
+            unseen[test] = Members.fit(table.take(train), is_fake[train], blanks).logits(table.take(test))
+        unseen[:, -1] = priors[is_labelled]
         narrow = _NARROW_TREES * min(1, _FEW_LABELS / len(table))
         usual = [_TREES, narrow, narrow, _KERNEL, *(_BLOCKS.get(blank.name, 0) for blank in blanks), _PRIOR]
         weights, intercept = _weigh(unseen, is_fake, np.array(usual))
         spread = weights * unseen.std(0)
+        names = [name for name in everyone.known_numbers() if not everyone.traits_of(name).grows_with_input]
+        # A few labelled fakes cannot show how varied fakes are, so the unlabelled ones that look fake join them.
+        suspects = np.zeros(len(everyone), bool)
+        suspects[is_labelled] = is_fake
+        if not is_labelled.all():
+            scores = members.logits(everyone.take(~is_labelled)) @ weights + weights[-1] * priors[~is_labelled]
+            suspects[~is_labelled] = scores + intercept > 0
         return cls(
             members,
             weights,
             intercept,
             Bend.fit(unseen @ weights + intercept, is_fake),
             spread / max(spread.sum(), 1e-12),
-            Territory.fit(
-                everyone, [name for name in everyone.known_numbers() if not everyone.traits_of(name).grows_with_input]
-            ),
+            Territory.fit(everyone, names),
+            Territory.fit(everyone.take(suspects), names, _MOST_FAKES),
             KindModel.fit(table.take(is_fake), labels.filter(is_fake)),
             typical_values(table.take(~is_fake)),
         )
@@ -119,6 +129,11 @@ class Stack:
     def evidence(self, table: FeatureTable, prior: Member | None) -> np.ndarray:
         shares = (share * member.evidence(table) for share, member in self._weighed(self.reliance, prior))
         return np.minimum(sum(shares, np.zeros(len(table))), 1)
+
+    def is_strange(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
+        """To be called fake, an account must also be like the fakes of training, and have nearly their columns."""
+        like_fakes = self.fakes_territory is None or self.fakes_territory.holds(table, _COST_OF_A_LACK)
+        return ~self.territory.holds(table) | ~((logits < 0) | like_fakes)
 
     def _weighed(self, weights: np.ndarray, prior: Member | None) -> list[tuple[float, Member]]:
         pairs = zip(weights, self.members.beside(prior), strict=True)

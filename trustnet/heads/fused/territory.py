@@ -10,7 +10,7 @@ from trustnet.heads.scaling import signed_log
 
 _LEAST_SPREAD = 0.25  # so that a number which training never saw vary does not, alone, make an account strange
 _SHRINKAGE = 0.3
-_MARGIN = 2.0  # times the squared distance that 99% of training stays within
+_MARGIN = 2.0  # times the squared distance that most of training stays within
 _ROWS = 20_000
 _FOLDS = 4
 
@@ -25,16 +25,18 @@ class Territory:
     limit: float
 
     @classmethod
-    def fit(cls, table: FeatureTable, names: list[str]) -> Self:
+    def fit(cls, table: FeatureTable, names: list[str], most: float = 0.99) -> Self:
         rows = signed_log(table.matrix(names)[np.random.default_rng(0).permutation(len(table))[:_ROWS]])
         fold = np.arange(len(rows)) % _FOLDS
         # An ellipsoid hugs the rows that shaped it, so its size is set on others.
         held_out = [cls._around(rows[fold != each], names)._distances(rows[fold == each]) for each in range(_FOLDS)]
-        limit = _MARGIN * max(np.quantile(np.concatenate(held_out), 0.99), len(names))
+        limit = _MARGIN * max(np.quantile(np.concatenate(held_out), most), len(names))
         return replace(cls._around(rows, names), limit=float(limit))
 
-    def holds(self, table: FeatureTable) -> np.ndarray:
-        return self._distances(signed_log(table.matrix(self.names))) <= self.limit
+    def holds(self, table: FeatureTable, cost_of_a_lack: float = 0) -> np.ndarray:
+        """The cost is added to the squared distance for each number whose columns the input lacks."""
+        lacks = len(set(self.names) - table.numbers.keys())
+        return self._distances(signed_log(table.matrix(self.names))) + cost_of_a_lack * lacks <= self.limit
 
     @classmethod
     def _around(cls, rows: np.ndarray, names: list[str]) -> Self:
