@@ -24,7 +24,7 @@ from trustnet.evaluation.contenders import Contender
 from trustnet.evaluation.folds import Folds
 from trustnet.evaluation.metrics import calibration_error
 from trustnet.extraction import canonical_order, columns_of
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Prediction
 from trustnet.method import Method
 

@@ -5,7 +5,7 @@ from scipy.special import logit
 
 import trustnet
 from trustnet import Detector, InputError
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.deeptrust import rank_features
 from trustnet.heads.reputation import Reputation
 

@@ -8,7 +8,7 @@ from trustnet import InputError, evaluate
 from trustnet.evaluation.contenders import Contender
 from trustnet.evaluation.folds import NEVER_TESTED, Folds
 from trustnet.evaluation.metrics import binary_figures, bootstrap_intervals
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Prediction
 
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 
 from trustnet.evaluation.metrics import calibration_error
-from trustnet.features.base import Block, FeatureTable, Traits
+from trustnet.features.table import Block, FeatureTable, Traits
 from trustnet.heads.calibration import fit_stack
 from trustnet.heads.fused.head import FusedHead
 from trustnet.heads.fused.kernel import KernelModel

@@ -9,7 +9,7 @@ from sklearn.cluster import SpectralClustering
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads import neighbours
 from trustnet.heads.neighbours import NeighbourIndex, affinity_graph
 from trustnet.heads.partition import spectral_embedding

@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
 from trustnet import Detector, InputError
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.plane import Plane, entropy_weights, ladder
 from trustnet.heads.svm import PENALTIES, best_penalty, fit_line
 

@@ -20,7 +20,8 @@ from trustnet.data.shards import Shards, open_shards
 from trustnet.data.windows import Windows
 from trustnet.errors import InputError
 from trustnet.extraction import ByGroup, Extraction, Result, TrainingRows, columns_of, side_by_side
-from trustnet.features.base import FeatureGroup, FeatureTable
+from trustnet.features.base import FeatureGroup
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head
 from trustnet.method import Method
 from trustnet.scores import score_rows
@@ -74,14 +75,13 @@ class Detector:
 
     @property
     def training(self) -> Training:
-        if self.model.training is None:
-            raise InputError("This detector is not trained. Call fit, or load a saved one.")
-        return self.model.training
+        return self._require_fitted()
 
     @property
     def portraits(self) -> "list[Portrait]":
         """Each cluster's name, size and traits."""
-        return self._spectral_head().portraits if self.training else []
+        self._require_fitted()
+        return self._spectral_head().portraits
 
     def fit(self, data: "Data | list[Data]", genuine: str | None = None, labels: Labels = True) -> Self:
         """A list of sets from several platforms gives a general model, which also judges platforms new to it."""
@@ -90,7 +90,7 @@ class Detector:
         if len(sets) == 1:
             head.fit(sets[0].table, sets[0].labels)
         else:
-            self._fused_head(head).fit_general([(rows.table, rows.labels) for rows in sets])
+            _fused(head, self.method).fit_general([(rows.table, rows.labels) for rows in sets])
         self.model = replace(self.model, head=head, training=Training.of(sets))
         return self
 
@@ -106,7 +106,7 @@ class Detector:
 
         `encoder_layers` also trains that many top layers of a text `encoder`, by default a multilingual one.
         """
-        head, before = self._fused_head(self.model.head), self.training
+        head, before = _fused(self.model.head, self.method), self.training
         adapted = type(self)(self.model.widened(), device=self.device)
         adapted.run, spent = self.run, np.zeros(0, np.uint64)
         if encoder_layers:
@@ -127,17 +127,15 @@ class Detector:
 
         `fake_share` is the share of fakes that you expect. `precision` is the least probability that is called `fake`.
         """
-        finish = partial(score_rows, self.model.head, self.verdicts(fake_share, precision), self.training.fake_share)
-        return pl.concat(
-            self._map_new(data, lambda windows, tables: finish(windows.users, side_by_side(windows, tables)))
-        )
+        limits = self.method.verdicts.changed(fake_share, precision)
+        return self.score_with_numbers(data, limits, keep=False)[0]
 
     def suggest(self, data: Data, count: int = 50, genuine: str | None = None, labels: Labels = True) -> pl.DataFrame:
         """The unlabelled accounts whose labels would teach the most, as a table for `labels` once it is filled in."""
         from trustnet.suggestions import worth_labelling
 
         accounts = self.read(data, genuine, labels)
-        scores, table = self.score_with_numbers(accounts, self.verdicts())
+        scores, table = self.score_with_numbers(accounts, self.method.verdicts)
         return worth_labelling(accounts.users, table, scores, count)
 
     def cluster(
@@ -173,26 +171,18 @@ class Detector:
         """The whole input in memory, read as the config says."""
         return read_accounts(data, genuine, labels, layout=self.run.data)
 
-    def verdicts(self, fake_share: float | None = None, precision: float | None = None) -> Verdicts:
-        limits = self.method.verdicts.model_dump()
-        if precision is not None:
-            if not 0 < precision < 1:
-                raise InputError(f"The precision {precision} is not between 0 and 1. Write 95% as 0.95.")
-            limits |= {"fake_from": precision, "genuine_below": min(precision, limits["genuine_below"])}
-        return validated(Verdicts, limits | ({} if fake_share is None else {"fake_share": fake_share}), "The call")
-
     def feature_table(self, accounts: Accounts, groups: Iterable[str] | None = None) -> FeatureTable:
         names = self.method.features if groups is None else groups
         with self._shards(accounts, None, False) as shards:
             return FeatureTable.concat(self._extraction(names).map(shards, side_by_side))
 
-    def score_with_numbers(self, data: Data, limits: Verdicts) -> tuple[pl.DataFrame, FeatureTable]:
-        """The scores, and the features behind them but for the blocks, which are large."""
+    def score_with_numbers(self, data: Data, limits: Verdicts, keep: bool = True) -> tuple[pl.DataFrame, FeatureTable]:
+        """The scores and, to `keep`, the features behind them but for the blocks, which are large."""
         score = partial(score_rows, self.model.head, limits, self.training.fake_share)
 
         def finish(windows: Windows, tables: ByGroup) -> tuple[pl.DataFrame, FeatureTable]:
             table = side_by_side(windows, tables)
-            return score(windows.users, table), table.without(table.blocks)
+            return score(windows.users, table), table.without(table.blocks) if keep else FeatureTable(len(table))
 
         scores, tables = zip(*self._map_new(data, finish), strict=True)
         return pl.concat(scores), FeatureTable.concat(tables)
@@ -202,10 +192,10 @@ class Detector:
         accounts = self.read(data, labels=False)
         return self._extraction([]).windows(accounts), FeatureTable.concat(self._map_new(accounts, side_by_side))
 
-    def head_of(self, kind: type[SomeHead], methods: str, head: Head | None = None) -> SomeHead:
-        if not isinstance(head := head or self.model.head, kind):
+    def head_of(self, kind: type[SomeHead], methods: str) -> SomeHead:
+        if not isinstance(self.model.head, kind):
             raise InputError(f"The method {self.method.name} cannot do this. Use {methods}.")
-        return head
+        return self.model.head
 
     @contextmanager
     def _shards(self, data: Data, genuine: str | None, labels: Labels) -> Iterator[Shards]:
@@ -230,19 +220,29 @@ class Detector:
                 require_both_classes(shards.whole.users["label"])
             return self._extraction(self.method.features).training_rows(shards, self.model.head.unlabelled_wanted)
 
+    def _require_fitted(self) -> Training:
+        if self.model.training is None:
+            raise InputError("This detector is not trained. Call fit, or load a saved one.")
+        return self.model.training
+
     def _spectral_head(self) -> "SpectralHead":
         from trustnet.heads.spectral import SpectralHead
 
         return self.head_of(SpectralHead, "mapm or embeddings")
 
-    def _fused_head(self, head: Head) -> "FusedHead":
-        from trustnet.heads.fused.head import FusedHead
-
-        return self.head_of(FusedHead, "the default method, trustnet", head)
-
     def _cluster_rows(self, ids: pl.Series, clusters: np.ndarray) -> pl.DataFrame:
         names = pl.Series([portrait.name for portrait in self.portraits])
         return pl.DataFrame({"user_id": ids, "cluster": clusters, "cluster_name": names.gather(clusters)})
+
+
+def _fused(head: Head, method: Method) -> "FusedHead":
+    from trustnet.heads.fused.head import FusedHead
+
+    if not isinstance(head, FusedHead):
+        raise InputError(
+            f"The method {method.name} takes neither fine-tuning nor several sets. Use the default method."
+        )
+    return head
 
 
 def _number_rows(windows: Windows, tables: ByGroup) -> pl.DataFrame:

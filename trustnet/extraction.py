@@ -15,7 +15,8 @@ from trustnet.data.accounts import Accounts
 from trustnet.data.shards import Shard, Shards
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.distributed import RayCluster
-from trustnet.features.base import CrossAccountGroup, FeatureGroup, FeatureTable
+from trustnet.features.base import CrossAccountGroup, FeatureGroup
+from trustnet.features.table import FeatureTable
 from trustnet.method import Window
 
 Result = TypeVar("Result")

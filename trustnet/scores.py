@@ -3,7 +3,7 @@
 import polars as pl
 
 from trustnet.data.labels import FAKE
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head
 from trustnet.verdicts import Verdicts
 

@@ -5,7 +5,7 @@ import polars as pl
 from sklearn.cluster import kmeans_plusplus
 
 from trustnet.errors import InputError
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.scaling import Scaler
 
 _CANDIDATES_EACH = 4

@@ -8,8 +8,9 @@ from pydantic import Field, model_validator
 from scipy.special import expit, logit
 
 from trustnet.data.labels import FAKE, GENUINE
+from trustnet.errors import InputError
 from trustnet.heads.base import Prediction
-from trustnet.settings import Settings
+from trustnet.settings import Settings, validated
 
 UNCERTAIN = "uncertain"
 
@@ -27,6 +28,15 @@ class Verdicts(Settings):
         if self.genuine_below > self.fake_from:
             raise ValueError("genuine_below is above fake_from")
         return self
+
+    def changed(self, fake_share: float | None, precision: float | None) -> Self:
+        """Where each `fake` has at least the probability `precision`, at least that share of them should be right."""
+        changes = {} if fake_share is None else {"fake_share": fake_share}
+        if precision is not None:
+            if not 0 < precision < 1:
+                raise InputError(f"The precision {precision} is not between 0 and 1. Write 95% as 0.95.")
+            changes |= {"fake_from": precision, "genuine_below": min(precision, self.genuine_below)}
+        return validated(type(self), self.model_dump() | changes, "The call")
 
     def at_fake_share(self, prediction: Prediction, trained_share: float) -> Prediction:
         """By Bayes' rule, which holds where only the share of fakes differs from training."""

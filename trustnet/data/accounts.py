@@ -1,31 +1,23 @@
 """The three tables together, checked against each other."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import polars as pl
 
-from trustnet.atomic import restore
 from trustnet.console import log
-from trustnet.data.exports.registry import export_of
-from trustnet.data.files import find_table, is_table
-from trustnet.data.labels import normalise_labels, one_row_each, with_labels
+from trustnet.data.labels import normalise_labels, with_labels
 from trustnet.data.layout import Layout
-from trustnet.data.schema import FOLLOWS, LABELS, POSTS, SCHEMAS, USERS
-from trustnet.data.tables import conform, read_table, table_pieces
+from trustnet.data.schema import FOLLOWS, POSTS
+from trustnet.data.sources import Frame, from_frames, from_path, read_labels
 from trustnet.data.tally import Tally
 from trustnet.errors import InputError
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Frame: TypeAlias = "pl.DataFrame | pd.DataFrame"
 Data: TypeAlias = "str | PathLike[str] | Accounts | Frame | Mapping[str, Frame]"
 Labels: TypeAlias = "bool | str | PathLike[str] | Frame"
 
@@ -42,14 +34,6 @@ class Accounts:
 
     def label_counts(self) -> dict[str, int]:
         return dict(self.users["label"].drop_nulls().value_counts().sort("label").rows())
-
-
-@dataclass(frozen=True)
-class _Tables:
-    users: pl.DataFrame
-    posts: Iterable[pl.DataFrame] = ()
-    follows: pl.DataFrame | None = None
-    labels: pl.DataFrame | None = None
 
 
 def read_accounts(
@@ -88,7 +72,7 @@ def open_accounts(
     layout, tally = layout or Layout(), Tally()
     path = Path(data) if isinstance(data, str | PathLike) else None
     marks = None if isinstance(labels, bool) else read_labels(labels, layout)
-    with _from_path(path, layout, tally) if path else _from_frames(data, layout) as tables:
+    with from_path(path, layout, tally) if path else from_frames(data, layout) as tables:
         users = tables.users
         _check_ids(users["user_id"])
         for given in (tables.labels, marks):
@@ -108,81 +92,9 @@ def open_accounts(
         yield accounts, (_checked(posts, users["user_id"]) for posts in tables.posts)
 
 
-def read_labels(labels: "str | PathLike[str] | Frame", layout: Layout | None) -> pl.DataFrame:
-    if isinstance(labels, str | PathLike):
-        return one_row_each(read_table(Path(labels), LABELS, layout), str(labels))
-    return one_row_each(conform(_as_polars(labels), LABELS, "labels", layout or Layout()), "labels")
-
-
 def _relabelled(accounts: Accounts, labels: pl.DataFrame, genuine: str | None) -> Accounts:
     users = with_labels(accounts.users, labels)[0]
     return replace(accounts, users=users.with_columns(label=normalise_labels(users["label"], genuine)))
-
-
-@contextmanager
-def _from_path(path: Path, layout: Layout, tally: Tally) -> Iterator[_Tables]:
-    restore(path)
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Give a folder with users.csv and posts.csv, or an export.")
-    if _holds_our_tables(path, layout):
-        yield _from_folder(path, layout)
-        return
-    from trustnet.data.exports.conversion import write_tables
-
-    with tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
-        converted = write_tables(path, layout, Path(scratch))
-        tally.repeats, tally.unjoined, tally.skipped = converted.repeats, converted.unjoined, converted.skipped
-        yield _from_folder(Path(scratch), Layout())
-
-
-def _holds_our_tables(path: Path, layout: Layout) -> bool:
-    if not path.is_dir():
-        return False
-    users, posts = find_table(path, USERS.name), find_table(path, POSTS.name)
-    if users is None or layout.users or layout.posts:
-        return users is not None
-    return not any(map(export_of, [users, posts] if posts else filter(is_table, path.iterdir())))
-
-
-def _from_folder(folder: Path, layout: Layout) -> _Tables:
-    paths = {name: path for name in SCHEMAS if (path := find_table(folder, name))}
-    return _Tables(
-        read_table(paths[USERS.name], USERS, layout),
-        table_pieces(paths[POSTS.name], POSTS, layout) if POSTS.name in paths else (),
-        read_table(paths[FOLLOWS.name], FOLLOWS, layout) if FOLLOWS.name in paths else None,
-        read_labels(paths[LABELS.name], layout) if LABELS.name in paths else None,
-    )
-
-
-@contextmanager
-def _from_frames(data: "Frame | Mapping[str, Frame]", layout: Layout) -> Iterator[_Tables]:
-    from trustnet.data.exports.plain import table_by_columns
-
-    given = data if isinstance(data, Mapping) else {table_by_columns([_as_polars(data).columns], layout): data}
-    if not given.keys() & {USERS.name, POSTS.name} or not given.keys() <= SCHEMAS.keys():
-        raise InputError(
-            f"Give the tables as users, posts and, optionally, follows and labels; got {', '.join(given)}."
-        )
-    frames = {name: _as_polars(frame) for name, frame in given.items()}
-    if USERS.name not in frames:  # by the way of a file of posts, whose rows may hold their authors too
-        with tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
-            for name, frame in frames.items():
-                frame.write_parquet(Path(scratch) / f"{name}.parquet")
-            with _from_path(Path(scratch), layout, Tally()) as converted:
-                yield converted
-        return
-    tables = {name: conform(frame, SCHEMAS[name], name, layout) for name, frame in frames.items()}
-    labels = one_row_each(tables[LABELS.name], LABELS.name) if LABELS.name in tables else None
-    posts = [tables[POSTS.name]] if POSTS.name in tables else []
-    yield _Tables(tables[USERS.name], posts, tables.get(FOLLOWS.name), labels)
-
-
-def _as_polars(frame: Frame) -> pl.DataFrame:
-    if isinstance(frame, pl.DataFrame):
-        return frame
-    if not hasattr(frame, "index") or not hasattr(frame, "columns"):
-        raise InputError(f"Expected a folder, or pandas or polars frames; got {type(frame).__name__}.")
-    return pl.from_pandas(frame, include_index=frame.index.name == "user_id" and "user_id" not in frame.columns)
 
 
 def _check_ids(ids: pl.Series) -> None:

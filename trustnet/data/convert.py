@@ -7,10 +7,10 @@ import polars as pl
 
 from trustnet.atomic import new_folder
 from trustnet.console import log
-from trustnet.data.accounts import read_labels
 from trustnet.data.exports.conversion import root_of, write_tables
 from trustnet.data.layout import Layout
 from trustnet.data.picture_files import read_picture
+from trustnet.data.sources import read_labels
 from trustnet.data.tally import Tally
 from trustnet.errors import InputError
 

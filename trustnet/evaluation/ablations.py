@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from sklearn import metrics
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head
 from trustnet.heads.spectral import SpectralHead
 

@@ -14,7 +14,7 @@ from trustnet.evaluation.contenders import PAPER_BASELINES, SHALLOW_TREE, Conten
 from trustnet.evaluation.folds import Folds
 from trustnet.evaluation.metrics import THRESHOLD, binary_figures, class_figures
 from trustnet.extraction import canonical_order
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.method import Method
 from trustnet.verdicts import UNCERTAIN
 

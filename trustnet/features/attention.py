@@ -7,7 +7,8 @@ import polars as pl
 
 from trustnet.data.text import MENTION
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup, FeatureTable, Traits
+from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup
+from trustnet.features.table import FeatureTable, Traits
 
 _SENTENCES = {
     "mentions_received": "mentions by the other accounts",

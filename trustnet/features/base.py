@@ -1,135 +1,20 @@
-"""What a feature is, and the table that holds them."""
+"""What a feature is, and how expressions over users or posts become one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial, reduce
-from operator import or_
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy import sparse
 
 from trustnet.data.windows import ACCOUNT, Windows
+from trustnet.features.table import FeatureTable, Traits, Unit
 from trustnet.settings import Settings
 
 MIN_ACCOUNTS_TO_COMPARE = 200  # signals between accounts are missing in a smaller input
 MIN_FOR_A_HABIT = 8  # posts, or pauses
-
-Unit = Literal["number", "share", "seconds", "flag"]
-
-
-@dataclass(frozen=True)
-class Traits:
-    """What is known of a number before any label is seen."""
-
-    unit: Unit = "number"
-    leaning: int = 0  # 1 if more of it never makes an account look more genuine, -1 if never more fake
-    portable: bool = False  # whether a value means the same on every platform
-    of_profile: bool = False
-    grows_with_input: bool = False  # so that a value beyond training's says nothing of the account
-
-
-@dataclass(frozen=True)
-class Block:
-    """Many numbers that mean something only together: an embedding, or sparse counts of n-grams."""
-
-    values: Any  # [accounts, width], a float32 array or a scipy CSR array; zero where not present
-    present: NDArray[np.bool_]
-
-    @property
-    def is_dense(self) -> bool:
-        return isinstance(self.values, np.ndarray)
-
-    @classmethod
-    def concat(cls, blocks: Sequence["Block"]) -> "Block":
-        stack = np.vstack if blocks[0].is_dense else partial(sparse.vstack, format="csr")
-        return cls(stack([block.values for block in blocks]), np.concatenate([block.present for block in blocks]))
-
-    def absent(self, accounts: int) -> "Block":
-        """A block as wide as this one, which none of `accounts` has."""
-        make = np.zeros if self.is_dense else sparse.csr_array
-        return Block(make((accounts, self.values.shape[1]), dtype=np.float32), np.zeros(accounts, bool))
-
-
-@dataclass(frozen=True)
-class FeatureTable:
-    """One row for each account. `numbers` is NaN where a value is missing."""
-
-    accounts: int
-    numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
-    blocks: dict[str, Block] = field(default_factory=dict)
-    sentences: dict[str, str] = field(default_factory=dict)
-    ties: dict[str, pl.Series] = field(default_factory=dict)  # lists of keys; accounts that share one are tied
-    traits: dict[str, Traits] = field(default_factory=dict)
-
-    @classmethod
-    def concat(cls, tables: Sequence["FeatureTable"]) -> "FeatureTable":
-        """One under the other. What a table lacks is missing for its accounts."""
-        if len(tables) == 1:
-            return tables[0]
-        whole = reduce(or_, tables)
-        no_keys = (pl.Series([[]], dtype=pl.List(pl.String)).gather(np.zeros(len(t), int)) for t in tables)
-        padded = list(zip(tables, no_keys, strict=True)) if whole.ties else []
-        return replace(
-            whole,
-            accounts=sum(map(len, tables)),
-            numbers={name: np.concatenate([t.matrix([name])[:, 0] for t in tables]) for name in whole.numbers},
-            blocks={
-                name: Block.concat([t.blocks.get(name) or block.absent(len(t)) for t in tables])
-                for name, block in whole.blocks.items()
-            },
-            ties={name: pl.concat(t.ties.get(name, none) for t, none in padded) for name in whole.ties},
-        )
-
-    def __or__(self, other: "FeatureTable") -> "FeatureTable":
-        parts = (self.numbers | other.numbers, self.blocks | other.blocks, self.sentences | other.sentences)
-        return FeatureTable(self.accounts, *parts, self.ties | other.ties, self.traits | other.traits)
-
-    def __len__(self) -> int:
-        return self.accounts
-
-    def take(self, rows: NDArray[Any]) -> "FeatureTable":
-        rows = np.arange(self.accounts)[rows]
-        return FeatureTable(
-            len(rows),
-            {name: values[rows] for name, values in self.numbers.items()},
-            {name: Block(block.values[rows], block.present[rows]) for name, block in self.blocks.items()},
-            self.sentences,
-            {name: keys.gather(rows) for name, keys in self.ties.items()},
-            self.traits,
-        )
-
-    def without(self, names: Collection[str]) -> "FeatureTable":
-        numbers = {name: values for name, values in self.numbers.items() if name not in names}
-        blocks = {name: block for name, block in self.blocks.items() if name not in names}
-        return replace(self, numbers=numbers, blocks=blocks)
-
-    def hiding(self, block: str, rows: NDArray[np.bool_]) -> "FeatureTable":
-        """As if those accounts lacked that block."""
-        if (whole := self.blocks.get(block)) is None:
-            return self
-        return replace(self, blocks=self.blocks | {block: replace(whole, present=whole.present & ~rows)})
-
-    def matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
-        """A name that this table lacks gives a column of NaN."""
-        matrix = np.full((len(self), len(names)), np.nan, order="F")
-        for index, name in enumerate(names):
-            matrix[:, index] = self.numbers.get(name, np.nan)
-        return matrix
-
-    def traits_of(self, name: str) -> Traits:
-        return self.traits.get(name, Traits())
-
-    def units(self, names: Sequence[str]) -> list[Unit]:
-        return [self.traits_of(name).unit for name in names]
-
-    def known_numbers(self) -> list[str]:
-        """The numbers that at least one account has, in an order that no input file can change."""
-        return sorted(name for name, values in self.numbers.items() if not np.isnan(values).all())
 
 
 class FeatureGroup(Settings, ABC):

@@ -8,12 +8,12 @@ from trustnet.features.base import (
     MIN_FOR_A_HABIT,
     Feature,
     FeatureGroup,
-    FeatureTable,
     commonest_share,
     entropy,
     over_posts,
     repetition,
 )
+from trustnet.features.table import FeatureTable
 
 _MARKS = {
     "links": LINK,

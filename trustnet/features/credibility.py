@@ -3,7 +3,8 @@
 import polars as pl
 
 from trustnet.data.windows import Windows
-from trustnet.features.base import Feature, FeatureGroup, FeatureTable, over_posts, over_users
+from trustnet.features.base import Feature, FeatureGroup, over_posts, over_users
+from trustnet.features.table import FeatureTable
 from trustnet.settings import Settings
 
 _TEXT_FIELDS = (

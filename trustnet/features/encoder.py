@@ -16,9 +16,9 @@ from trustnet.console import log, progress
 from trustnet.data.pretrained import Pretrained, Tokenizer
 from trustnet.data.ragged import Ragged, length_buckets
 from trustnet.data.windows import ACCOUNT
-from trustnet.features.base import Block
 from trustnet.features.cache import Vectors, as_entries, as_vectors, content_key
 from trustnet.features.runner import Runner
+from trustnet.features.table import Block
 from trustnet.models.backbone import TextBackbone
 from trustnet.models.hardware import Precision
 

@@ -14,10 +14,11 @@ from pydantic import Field, PrivateAttr
 from trustnet.console import log
 from trustnet.data.text import caption_wording
 from trustnet.data.windows import Windows
-from trustnet.features.base import Feature, FeatureGroup, FeatureTable, over_posts
+from trustnet.features.base import Feature, FeatureGroup, over_posts
 from trustnet.features.consistency import Consistency, PairScorer
 from trustnet.features.pictures import PictureEncoder
 from trustnet.features.runner import Runner
+from trustnet.features.table import FeatureTable
 from trustnet.models.forgery.network import ForgeryDetector
 from trustnet.models.forgery.subject import forgery_score
 from trustnet.models.hardware import Precision

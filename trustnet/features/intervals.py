@@ -8,7 +8,7 @@ import torch
 from trustnet.data.prepare import gap_minutes
 from trustnet.data.ragged import length_buckets
 from trustnet.data.windows import Windows
-from trustnet.features.base import Block, FeatureTable
+from trustnet.features.table import Block, FeatureTable
 from trustnet.features.trained import TrainedFeatures
 from trustnet.models.hardware import pick_device
 from trustnet.models.interval.network import MIN_GAPS, IntervalNet

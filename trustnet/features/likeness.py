@@ -6,9 +6,10 @@ from scipy import sparse
 
 from trustnet.data.text import HASHTAG, LINK
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.base import Block, Feature, FeatureGroup, FeatureTable, over_posts
+from trustnet.features.base import Feature, FeatureGroup, over_posts
 from trustnet.features.content import LENGTH, LINKS, REPOSTS
 from trustnet.features.ngrams import count_ngrams
+from trustnet.features.table import Block, FeatureTable
 
 _SKETCH_WIDTH = 256
 

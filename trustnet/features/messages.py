@@ -5,9 +5,10 @@ import polars as pl
 
 from trustnet.data.text import EMOJI, HASHTAG, LINK, MENTION, wording
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.base import Feature, FeatureTable, over_posts
+from trustnet.features.base import Feature, over_posts
 from trustnet.features.semantics import SemanticFeatures
 from trustnet.features.sentiment import sentiment_of, unit_length
+from trustnet.features.table import FeatureTable
 
 PREFIX = "message_"
 

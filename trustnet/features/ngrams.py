@@ -8,7 +8,8 @@ from scipy import sparse
 
 from trustnet.data.text import wording
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.base import Block, FeatureGroup, FeatureTable
+from trustnet.features.base import FeatureGroup
+from trustnet.features.table import Block, FeatureTable
 
 _BITS = 20
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing. Saved models depend on it

@@ -12,9 +12,9 @@ from torch import Tensor
 from trustnet.console import progress
 from trustnet.data.images import Framing, decode_picture
 from trustnet.data.picture_files import picture_keys, read_picture
-from trustnet.features.base import Block
 from trustnet.features.cache import as_entries, as_vectors
 from trustnet.features.runner import Runner
+from trustnet.features.table import Block
 
 Squares = dict[Framing, Tensor]
 

@@ -6,7 +6,8 @@ import polars as pl
 from trustnet.data.schema import USERS
 from trustnet.data.text import CONTACT, LINK
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.base import Feature, FeatureGroup, FeatureTable, over_users
+from trustnet.features.base import Feature, FeatureGroup, over_users
+from trustnet.features.table import FeatureTable
 
 _NO_PROFILE = ("user_id", "label", "fold", "observed_at")
 _NAMES = ("screen_name", "name")

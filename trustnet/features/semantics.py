@@ -8,8 +8,9 @@ from pydantic import PositiveInt, PrivateAttr
 
 from trustnet.data.pretrained import Pretrained
 from trustnet.data.windows import Windows
-from trustnet.features.base import FeatureGroup, FeatureTable
+from trustnet.features.base import FeatureGroup
 from trustnet.features.encoder import TextEncoder
+from trustnet.features.table import FeatureTable
 from trustnet.models.hardware import Precision
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"

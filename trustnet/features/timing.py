@@ -10,13 +10,12 @@ from trustnet.features.base import (
     MIN_FOR_A_HABIT,
     Feature,
     FeatureGroup,
-    FeatureTable,
-    Unit,
     commonest_share,
     entropy,
     over_posts,
     repetition,
 )
+from trustnet.features.table import FeatureTable, Unit
 
 _time, _gap, _log_gap, _hour = pl.col("created_at"), pl.col("gap"), pl.col("log_gap"), pl.col("hour")
 _minute = pl.col("minute")

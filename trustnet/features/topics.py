@@ -10,9 +10,9 @@ from pydantic import PositiveInt, PrivateAttr
 from trustnet.data.pretrained import Pretrained, Tokenizer
 from trustnet.data.text import is_chinese, topic_wording
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.base import FeatureTable
 from trustnet.features.encoder import TextEncoder
 from trustnet.features.runner import Runner
+from trustnet.features.table import FeatureTable
 from trustnet.features.trained import TrainedFeatures
 from trustnet.models.domain.network import DomainClassifier
 from trustnet.models.hardware import Precision

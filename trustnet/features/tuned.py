@@ -1,7 +1,7 @@
 """How an account's posts read to an encoder that `finetune` has trained."""
 
 from trustnet.data.windows import Windows
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.features.topics import ClassifiedTexts
 
 NAME = "tuned_text"

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from trustnet.data.labels import GENUINE, require_both_classes
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.settings import Settings
 
 MIN_PER_CLASS = 2

@@ -13,8 +13,8 @@ from trustnet.data.labels import FAKE, GENUINE
 from trustnet.data.ragged import Padded
 from trustnet.data.tensors import WindowTensors
 from trustnet.errors import InputError
-from trustnet.features.base import FeatureTable
 from trustnet.features.messages import PREFIX
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head, Prediction, labelled_rows
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import strongest_reasons, typical_values

@@ -9,7 +9,7 @@ import polars as pl
 import xxhash
 from scipy import sparse
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.neighbours import NeighbourIndex
 from trustnet.heads.space import Space
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from trustnet.data.labels import FAKE
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.scaling import Scaler
 
 

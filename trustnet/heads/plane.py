@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.stats import entropy
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.ranges import LogRanges
 
 AXES = ["profile credibility", "content credibility"]

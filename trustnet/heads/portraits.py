@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from trustnet.data.labels import FAKE, GENUINE
-from trustnet.features.base import FeatureTable, Unit
+from trustnet.features.table import FeatureTable, Unit
 from trustnet.heads.reasons import MAX_REASONS, in_unit
 from trustnet.heads.scaling import Scaler
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from trustnet.features.base import FeatureTable, Unit
+from trustnet.features.table import FeatureTable, Unit
 
 MAX_REASONS = 3
 _NEGLIGIBLE = 0.05  # of a logit

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.ranges import LogRanges, mean_of_known
 
 # The platform's own counts, and those found within the input.

@@ -11,7 +11,7 @@ import polars as pl
 from pydantic import Field, PositiveInt, PrivateAttr
 
 from trustnet.errors import InputError
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head, Prediction
 from trustnet.heads.neighbours import Affinity, NeighbourIndex, affinity_graph
 from trustnet.heads.partition import partition

@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr
 from scipy.special import expit
 
 from trustnet.errors import InputError
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head, Prediction, labelled_rows
 from trustnet.heads.calibration import fit_stack, inner_folds
 from trustnet.heads.kinds import KindModel

@@ -11,7 +11,7 @@ from trustnet.data.labels import GENUINE
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.detector import Detector
 from trustnet.extraction import fingerprints
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.verdicts import Verdicts
 
 

@@ -56,7 +56,7 @@ def write_report(
     """`details` is how many of the likeliest fakes come with their posts, rhythm, topics and pictures."""
     if details < 0:
         raise InputError("details must be at least 0.")
-    findings = Findings.of(detector, detector.read(data), detector.verdicts(fake_share, precision))
+    findings = Findings.of(detector, detector.read(data), detector.method.verdicts.changed(fake_share, precision))
     ranked = findings.scores.select(pl.arg_sort_by(-pl.col("fake_probability"), "user_id")).to_series().to_numpy()
     mistakes = worst_mistakes(findings)
     chosen = np.array(list(dict.fromkeys([*ranked[:details], *mistakes[: 2 * details]])), int)

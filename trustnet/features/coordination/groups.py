@@ -10,9 +10,10 @@ from scipy.sparse.csgraph import connected_components
 from trustnet.data.accounts import Data, read_accounts
 from trustnet.data.windows import ACCOUNT, Windows, cut_windows
 from trustnet.errors import InputError
-from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup, FeatureTable, Traits
+from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup
 from trustnet.features.coordination.acts import MOMENT_SECONDS, acts_by_kind
 from trustnet.features.coordination.chance import MIN_SHARED, VIRAL, unlikely_pairs
+from trustnet.features.table import FeatureTable, Traits
 
 _TIES_AT_ONCE = 100_000
 _EVIDENCE = {

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustnet.features.base import MIN_FOR_A_HABIT, FeatureTable
+from trustnet.features.base import MIN_FOR_A_HABIT
+from trustnet.features.table import FeatureTable
 from trustnet.heads.fused.portable import habits_only
 from trustnet.heads.fused.stack import Stack
 

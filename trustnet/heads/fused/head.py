@@ -11,7 +11,7 @@ from pydantic import Field, PrivateAttr
 from scipy.special import expit, logit
 
 from trustnet.data.labels import GENUINE
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import GENERAL_FAKE_SHARE, Head, Prediction
 from trustnet.heads.fused.fusion import Fusion
 from trustnet.heads.fused.portable import fit_portable

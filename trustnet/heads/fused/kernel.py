@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.scaling import Scaler
 
 _WAVES = 1024

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from trustnet.features.base import Block, FeatureTable
+from trustnet.features.table import Block, FeatureTable
 
 _DENSE_PENALTY, _SPARSE_PENALTY = 1.0, 0.1  # for rows of about unit length
 _ACCOUNTS_PER_NGRAM = (3, 6)  # the least, in a small set and in a large one

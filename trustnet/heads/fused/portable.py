@@ -9,10 +9,12 @@ from scipy.special import logit
 
 from trustnet.data.labels import FAKE
 from trustnet.errors import InputError
-from trustnet.features.base import MIN_FOR_A_HABIT, FeatureTable
+from trustnet.features.base import MIN_FOR_A_HABIT
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import GENERAL_FAKE_SHARE, labelled_rows
 from trustnet.heads.calibration import Bend
-from trustnet.heads.fused.stack import Members, Stack
+from trustnet.heads.fused.members import Members
+from trustnet.heads.fused.stack import Stack
 from trustnet.heads.fused.territory import Territory
 from trustnet.heads.fused.trees import TreeModel
 from trustnet.heads.kinds import KindModel

@@ -1,19 +1,18 @@
 """A model of one platform: several members, weighed by how well each does on accounts that it has not seen."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from trustnet.errors import InputError
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.base import labelled_rows
 from trustnet.heads.calibration import Bend, fit_stack, inner_folds
-from trustnet.heads.fused.kernel import KernelModel
 from trustnet.heads.fused.linear import BlockModel
+from trustnet.heads.fused.members import Member, Members
 from trustnet.heads.fused.territory import Territory
-from trustnet.heads.fused.trees import FEW_COLUMNS, RANDOM_SPLITS, SHALLOW, TreeModel
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import typical_values
 
@@ -22,46 +21,8 @@ _TREES, _NARROW_TREES, _KERNEL, _PRIOR = 0.7, 0.5, 0.3, 0.3
 _BLOCKS = {"post_ngrams": 0.5, "text_embedding": 0.3, "tuned_text": 0.3}
 _FEW_LABELS = 100  # beyond these, the narrow trees must earn their weight
 _PULL = 5.0
+# Set so that a model moved to another platform calls almost no one fake, and loses few of its own platform's fakes.
 _MOST_FAKES, _COST_OF_A_LACK = 0.9, 8.0
-
-
-class Member(Protocol):
-    def logits(self, table: FeatureTable) -> np.ndarray: ...
-
-    def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
-        """Each signal's share of the logit."""
-
-    def evidence(self, table: FeatureTable) -> np.ndarray:
-        """From 0 to 1: how much of what it relies on each account has."""
-
-
-@dataclass(frozen=True)
-class Members:
-    """None stands where the training rows gave nothing to learn from."""
-
-    trees: list[TreeModel | None]
-    kernel: KernelModel | None
-    blocks: list[BlockModel | None]
-
-    @classmethod
-    def fit(cls, table: FeatureTable, is_fake: np.ndarray, blanks: list[BlockModel]) -> Self:
-        # The two narrow members carry a few labels further than a hundred numbers would.
-        traits = {name: table.traits_of(name) for name in table.known_numbers()}
-        leaning = [name for name, own in traits.items() if own.leaning]
-        profile = [name for name, own in traits.items() if own.of_profile]
-        trees = [
-            TreeModel.fit(table, is_fake, list(traits), [RANDOM_SPLITS, FEW_COLUMNS]),
-            TreeModel.fit(table, is_fake, leaning, [SHALLOW], leaning=True),
-            TreeModel.fit(table, is_fake, profile, [SHALLOW]),
-        ]
-        return cls(trees, KernelModel.fit(table, is_fake), [blank.fit(table, is_fake) for blank in blanks])
-
-    def logits(self, table: FeatureTable) -> np.ndarray:
-        """A column for each, and an empty one for a prior."""
-        return np.column_stack([each.logits(table) if each else np.zeros(len(table)) for each in self.beside(None)])
-
-    def beside(self, prior: Member | None) -> list[Member | None]:
-        return [*self.trees, self.kernel, *self.blocks, prior]
 
 
 @dataclass(frozen=True)
@@ -82,8 +43,8 @@ class Stack:
     def fit(cls, everyone: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None) -> Self:
         """`prior_logits` is NaN for the accounts that the prior was itself trained on."""
         blanks = [BlockModel.blank(name, block) for name, block in sorted(everyone.blocks.items())]
-        priors = np.ma.masked_invalid(np.full(len(labels), np.nan) if prior_logits is None else prior_logits)
-        priors, is_labelled = priors.filled(priors.mean() if priors.count() else 0), labels.is_not_null().to_numpy()
+        known = np.ma.masked_invalid(np.full(len(labels), np.nan) if prior_logits is None else prior_logits)
+        priors, is_labelled = known.filled(known.mean() if known.count() else 0), labels.is_not_null().to_numpy()
         table, labels, is_fake = labelled_rows(everyone, labels)
         members = Members.fit(table, is_fake, blanks)
         if not any(members.beside(None)):

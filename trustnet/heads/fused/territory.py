@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 from trustnet.heads.scaling import signed_log
 
 _LEAST_SPREAD = 0.25  # so that a number which training never saw vary does not, alone, make an account strange

@@ -8,7 +8,7 @@ import lightgbm
 import numpy as np
 from scipy import sparse
 
-from trustnet.features.base import FeatureTable
+from trustnet.features.table import FeatureTable
 
 Ensemble = tuple[int, dict[str, Any]]  # rounds, and LightGBM's parameters
 
