@@ -33,7 +33,7 @@ def main(
         "large": lambda: commands.large(accounts),
         "exports": lambda: commands.exports(accounts),
         "training": lambda: training.steps(device),
-        "again": lambda: commands.again(accounts, device),
+        "again": lambda: commands.again(accounts, device, target.type == "cuda"),
     }
     for part in parts or (ON_A_GPU if target.type == "cuda" else known):
         rows = list(known[part]())

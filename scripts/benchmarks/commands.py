@@ -78,20 +78,21 @@ def exports(data: Path) -> Iterator[Row]:
         yield Row("`report`, 100,000 synthetic accounts", str(cost), note=size)
 
 
-def again(data: Path, device: str) -> Iterator[Row]:
+def again(data: Path, device: str, on_gpu: bool) -> Iterator[Row]:
     """Only encoders are cached, so only a method that has one gains."""
     with scratch_with_empty_cache() as folder:
         accounts = trustnet.read_accounts(data)
         users = accounts.users.head(100)  # the speed of a model does not depend on how well it was trained
         few = {"users": users, "posts": accounts.posts.join(users, "user_id", "semi")}
-        for method in ("trustnet", "full"):
+        # The encoder would take half an hour of a small CPU for the full size. A smaller input only lowers the ratio.
+        for method, size in {"trustnet": 500_000, "full": 500_000 if on_gpu else 100_000}.items():
             trustnet.Detector(method, device=device).fit(few).save(folder / "model")
-            large = enlarged(data, 500_000, folder / method)
+            large = enlarged(data, size, folder / method)
             arguments = ["score", large, "--model", folder / "model", "--out", folder / "a.csv", "--device", device]
             cold, posts = command(*arguments), pl.read_parquet(large / "posts.parquet")
             new = remixed(posts.sample(fraction=0.01, seed=0), 99).with_columns(
                 pl.col("user_id").str.strip_suffix("-99")
             )
             pl.concat([posts, new]).write_parquet(large / "posts.parquet")
-            warm, work = command(*arguments), f"`score` again after 1% new posts, 500,000 posts, method `{method}`"
+            warm, work = command(*arguments), f"`score` again after 1% new posts, {size:,} posts, method `{method}`"
             yield Row(work, str(warm), f"{cold}, the cold run", times(cold.seconds, warm.seconds))
