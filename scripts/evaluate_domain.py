@@ -12,10 +12,11 @@ from sklearn.metrics import classification_report, f1_score
 
 from trustnet.data.text import topic_wording
 from trustnet.features.topics import TopicFeatures
+from trustnet.models.hardware import Precision
 
 
-def main(table: Path, checkpoint: str = "domain") -> None:
-    topics = TopicFeatures(checkpoint=checkpoint)
+def main(table: Path, checkpoint: str = "domain", precision: Precision = "auto") -> None:
+    topics = TopicFeatures(checkpoint=checkpoint, precision=precision)
     rows = pl.read_csv(table).with_columns(topic_wording(pl.col("text")).fill_null(""))
     logits = topics.classifier().encode(rows["text"].to_list())
     rows = rows.with_columns(predicted=np.array(topics.topics)[logits.argmax(1)])

@@ -129,3 +129,7 @@ def test_shipped_weights_are_small_half_precision_and_have_cards():
     for name, network in {"sidn": "interval", "domain": "domain", "forgery": "forgery"}.items():
         assert {tensor.dtype for tensor in Weights.load(name, network).tensors.values()} == {torch.float16}
         assert f"trustnet fit --config configs/{name}.yaml" in (CHECKPOINTS / name / "README.md").read_text()
+
+
+def test_a_run_that_stops_before_its_first_validation_ends_cleanly(fit_domain, tmp_path):
+    assert fit_domain(tmp_path, "--trainer.max_steps", 2) == 0

@@ -33,7 +33,7 @@ class NetworkCLI(LightningCLI):
         options, folder = self.config_init.trainer, self.config.out / "checkpoints"
         self.best = ModelCheckpoint(folder, "best", monitor="val_loss", enable_version_counter=False)
         latest = ModelCheckpoint(folder, "last", enable_version_counter=False)
-        stop = EarlyStopping("val_loss", patience=self.config.patience)
+        stop = EarlyStopping("val_loss", patience=self.config.patience, check_on_train_epoch_end=False)
         kwargs["callbacks"] = [*(options.callbacks or []), stop, self.best, latest]
         if options.logger is None:
             kwargs["logger"] = CSVLogger(self.config.out, "logs")

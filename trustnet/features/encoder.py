@@ -28,6 +28,7 @@ _BATCHES_PER_WRITE = 16
 _TEXTS_AT_ONCE = 16384
 
 Item = TypeVar("Item")
+_Result = tuple[NDArray[np.int64], Vectors, list[bytes]]  # rows, their vectors, and their keys if those are new
 
 
 class _Piece(NamedTuple):
@@ -89,10 +90,12 @@ class TextEncoder:
     def _stream(self, texts: pl.Series) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
         """Yield rows of `texts` with their vectors, until each has come once."""
         before = self.encoded
-        # While the network works on one piece, the next is tokenised and the last is written to the cache.
+        # While the network works on one piece, the next is tokenised, and on a GPU the last is cached too. On a CPU the
+        # network stays on this thread, since a second team of OpenMP threads would slow the first.
         pieces = _one_ahead(self._look_up(texts, start) for start in range(0, len(texts), _TEXTS_AT_ONCE))
+        results: Iterator[_Result] = itertools.chain.from_iterable(map(self._vectors, pieces))
         with progress(f"Encoding with {self.runner.name}", len(texts)) as advance:
-            for rows, vectors, fresh_keys in _one_ahead(itertools.chain.from_iterable(map(self._vectors, pieces))):
+            for rows, vectors, fresh_keys in _one_ahead(results) if self.runner.device.type == "cuda" else results:
                 if fresh_keys:
                     self.cache.write(as_entries(fresh_keys, vectors).items())
                 self.encoded += len(fresh_keys)
@@ -108,8 +111,7 @@ class TextEncoder:
         tokens = None if found.all() else self.tokenizer(piece.filter(~found).to_list())
         return _Piece(start, keys, found, vectors, tokens)
 
-    def _vectors(self, piece: _Piece) -> Iterator[tuple[NDArray[np.int64], Vectors, list[bytes]]]:
-        """Rows, their vectors, and their keys if those are new."""
+    def _vectors(self, piece: _Piece) -> Iterator[_Result]:
         if piece.found.any():
             yield piece.start + np.flatnonzero(piece.found), piece.vectors, []
         if (tokens := piece.tokens) is None:

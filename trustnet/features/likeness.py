@@ -36,7 +36,9 @@ class LikenessFeatures(FeatureGroup):
                 np.sqrt(np.bincount(hours @ [24, 1], minlength=24 * len(windows))).reshape(-1, 24)
             )
         if "text" in posts:
-            counts = count_ngrams(windows.worded_posts(), len(windows)).values
+            counts = count_ngrams(
+                windows.worded_posts(), len(windows), triples=False
+            ).values  # rare ones would fill the sketch with noise
             # A count sketch: folding the columns with random signs keeps the angles between accounts.
             cells = (
                 np.sqrt(counts.data) * (1 - 2 * (counts.indices // _SKETCH_WIDTH % 2)),

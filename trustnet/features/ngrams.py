@@ -39,7 +39,7 @@ class NgramFeatures(FeatureGroup):
         return FeatureTable(len(windows), blocks=blocks, sentences={name: sources[name][0] for name in blocks})
 
 
-def count_ngrams(texts: pl.DataFrame, accounts: int) -> Block:
+def count_ngrams(texts: pl.DataFrame, accounts: int, triples: bool = True) -> Block:
     """`texts` has `account` and `text`, sorted by account."""
     texts = texts.filter(pl.col("text") != "").with_columns(pl.col("text").str.to_lowercase() + _END)
     owners, lengths = texts.select(ACCOUNT, pl.col("text").str.len_chars()).cast(pl.Int64).to_numpy().T
@@ -52,18 +52,18 @@ def count_ngrams(texts: pl.DataFrame, accounts: int) -> Block:
     def count(first: int, end: int) -> sparse.csr_array:
         start, stop = np.searchsorted(owners, [first, end])
         rows = np.repeat(owners[start:stop] - first, lengths[start:stop])
-        return _count(text[characters[start] : characters[stop]], rows, end - first)
+        return _count(text[characters[start] : characters[stop]], rows, end - first, triples)
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
         counts = sparse.vstack(list(threads.map(count, firsts, [*firsts[1:], accounts])), format="csr")
     return Block(counts, np.diff(counts.indptr) > 0)
 
 
-def _count(text: str, rows: np.ndarray, accounts: int) -> sparse.csr_array:
+def _count(text: str, rows: np.ndarray, accounts: int, triples: bool) -> sparse.csr_array:
     points = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.uint64)
     single = points != ord(_END)
     pair = single[:-1] & single[1:]
-    triple = pair[:-1] & single[2:]
+    triple = pair[:-1] & single[2:] & triples
     pairs = points[:-1] << np.uint64(21) | points[1:]
     grams = np.concatenate([points[single], pairs[pair], (pairs[:-1] << np.uint64(21) | points[2:])[triple]])
     columns = (grams * _MIXER >> np.uint64(64 - _BITS)).astype(np.int64)

@@ -54,7 +54,12 @@ def _rewordings(wordings: list[Path]) -> Callable[[pl.DataFrame], pl.DataFrame]:
             is_new[numbers] = False
 
     leader = near_copies(each_text_once, len(keys))
-    return lambda rows: _distinct(rows.with_columns(act=leader[np.searchsorted(keys, rows["act"].to_numpy())]))
+
+    def as_leaders(rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.sort("act")  # searches in order stay in the processor's cache
+        return _distinct(rows.with_columns(act=leader[np.searchsorted(keys, rows["act"].to_numpy())]))
+
+    return as_leaders
 
 
 def _load(path: Path) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """The pairs of accounts that share more acts than chance allows."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -28,8 +29,8 @@ def unlikely_pairs(acts: pl.DataFrame, accounts: int, moment_seconds: int | None
     uses = _incidence(acts[ACCOUNT], acts["act"], accounts)
     nearby = None if moment_seconds is None else _surroundings(acts, accounts)
     found = []
-    for most, allowance in _ALLOWANCE_BY_MOST_SHARERS.items():
-        for pairs in _beyond_chance(uses, most, allowance):
+    for fewest, most in itertools.pairwise([1, *_ALLOWANCE_BY_MOST_SHARERS]):
+        for pairs in _beyond_chance(uses, fewest, most):
             if nearby is not None and moment_seconds:
                 # Two accounts that are awake in the same minutes meet far more often than their totals suggest.
                 own, other, count = (pairs[name].to_numpy() for name in (ACCOUNT, "partner", "count"))
@@ -39,14 +40,17 @@ def unlikely_pairs(acts: pl.DataFrame, accounts: int, moment_seconds: int | None
     return pl.concat(found).unique()
 
 
-def _beyond_chance(uses: sparse.csr_array, most_sharers: int, allowance: float) -> Iterator[pl.DataFrame]:
+def _beyond_chance(uses: sparse.csr_array, tested_before: int, most_sharers: int) -> Iterator[pl.DataFrame]:
     accounts, sharers, activity = uses.shape[0], uses.sum(0), uses.sum(1) / max(uses.nnz, 1)
     shared = np.flatnonzero((sharers > 1) & (sharers <= most_sharers))
     uses = uses[:, shared]
     exposure = uses @ (sharers[shared] - 1.0)
-    uses = sparse.diags_array(uses.sum(1) >= MIN_SHARED, dtype=np.int32) @ uses
+    # An account with only rarer acts than these has had an easier test already.
+    is_tested = (uses.sum(1) >= MIN_SHARED) & (uses @ (sharers[shared] > tested_before) > 0)
+    uses, allowance = sparse.diags_array(is_tested, dtype=np.int32) @ uses, _ALLOWANCE_BY_MOST_SHARERS[most_sharers]
+    work = (exposure * is_tested).cumsum() // _PAIRS_AT_ONCE
     by_act = uses.T.tocsr()
-    for rows in np.split(np.arange(accounts), np.unique(exposure.cumsum() // _PAIRS_AT_ONCE, return_index=True)[1][1:]):
+    for rows in np.split(np.arange(accounts), np.unique(work, return_index=True)[1][1:]):
         counts = (uses[rows] @ by_act).tocoo()
         keep = np.flatnonzero(counts.data >= MIN_SHARED)
         keep = keep[rows[counts.row[keep]] != counts.col[keep]]
