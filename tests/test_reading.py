@@ -104,8 +104,8 @@ def test_bad_input_names_its_cause(tmp_path, files, message):
         read_accounts(folder_with(tmp_path, **files))
 
 
-def test_only_posts_with_one_id_are_repeats(tmp_path):
-    posts = "user_id,post_id,text\n007,1,a\n007,1,a\n007,,b\n007,,b\n"
+def test_rows_with_one_id_or_else_one_content_are_one_post(tmp_path):
+    posts = "user_id,post_id,text\n007,1,a\n007,1,a\n007,,b\n007,,b\n007,2,b\n"
     assert sorted(read_accounts(folder_with(tmp_path, users_csv=USERS, posts_csv=posts)).posts["text"]) == [
         "a",
         "b",

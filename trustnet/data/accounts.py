@@ -11,6 +11,7 @@ from typing import TypeAlias
 import polars as pl
 
 from trustnet.console import log
+from trustnet.data.coverage import Coverage, summarise_posts
 from trustnet.data.labels import normalise_labels, with_labels
 from trustnet.data.layout import Layout
 from trustnet.data.schema import FOLLOWS, POSTS
@@ -20,6 +21,8 @@ from trustnet.errors import InputError
 
 Data: TypeAlias = "str | PathLike[str] | Accounts | Frame | Mapping[str, Frame]"
 Labels: TypeAlias = "bool | str | PathLike[str] | Frame"
+
+_RESPONSES = ("likes", "reposts", "comments")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Accounts:
     follows: pl.DataFrame
     folder: Path | None = None
     tally: Tally = field(default_factory=Tally)
+    coverage: Coverage = field(default_factory=Coverage)
 
     def label_counts(self) -> dict[str, int]:
         return dict(self.users["label"].drop_nulls().value_counts().sort("label").rows())
@@ -60,8 +64,14 @@ def gathered(accounts: Accounts, pieces: Iterable[pl.DataFrame]) -> Accounts:
     distinct = without_repeats(posts)
     accounts.tally.count_posts(distinct)
     accounts.tally.repeats += posts.height - distinct.height
-    log.info(accounts.tally)
-    return replace(accounts, posts=distinct)
+    return assessed(replace(accounts, posts=distinct), [summarise_posts(distinct)])
+
+
+def assessed(accounts: Accounts, summaries: list[pl.DataFrame]) -> Accounts:
+    """Work out what the crawl collected, and log it with what was read."""
+    coverage = Coverage.of(accounts.users, summaries)
+    log.info(f"{accounts.tally} {coverage}".strip())
+    return replace(accounts, coverage=coverage)
 
 
 @contextmanager
@@ -119,19 +129,35 @@ def _checked(posts: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     return posts
 
 
+def post_key(posts: pl.DataFrame) -> pl.Expr:
+    """A hash that repeats of one post share, within a run: of its id, or else of its content."""
+    content = pl.struct(_content_columns(posts)).hash()
+    if "post_id" not in posts:
+        return content
+    return pl.when(pl.col("post_id").is_null()).then(content).otherwise(pl.struct("user_id", "post_id").hash())
+
+
 def without_repeats(posts: pl.DataFrame) -> pl.DataFrame:
-    """Overlapping crawls repeat posts. Without an id, a repeated row may be a real second post."""
-    if "post_id" not in posts.columns:
+    """Keep one row of each post, since overlapping crawls repeat them. The row with the highest counts stays."""
+    is_repeat = posts.select(post_key(posts).is_duplicated()).to_series()
+    if not is_repeat.any():
         return posts
-    is_repeat = pl.col("post_id").is_not_null() & pl.struct("user_id", "post_id").is_duplicated()
-    if (repeats := posts.filter(is_repeat)).is_empty():
-        return posts
-    # A later crawl finds more likes on the same post.
-    counts = [name for name in ("likes", "reposts", "comments") if name in posts]
-    repeats = repeats.sort(*counts, "post_id").unique(posts.drop(counts).columns, keep="last", maintain_order=True)
-    if len(clashes := repeats.filter(is_repeat)["post_id"].unique().sort()):
-        raise InputError(f"posts has duplicate post_id values on rows that differ: {_some(clashes)}. Keep one of each.")
+    counts = [name for name in _RESPONSES if name in posts]
+    repeats = posts.filter(is_repeat).sort("user_id", *counts)
+    repeats = repeats.unique(_content_columns(posts), keep="last", maintain_order=True)
+    if "post_id" in posts:
+        clashes = repeats.drop_nulls("post_id").filter(pl.struct("user_id", "post_id").is_duplicated())["post_id"]
+        if len(clashes := clashes.unique().sort()):
+            raise InputError(
+                f"posts has duplicate post_id values on rows that differ: {_some(clashes)}. Keep one of each."
+            )
     return pl.concat([posts.filter(~is_repeat), repeats])
+
+
+def _content_columns(posts: pl.DataFrame) -> list[str]:
+    """A later crawl finds more likes on the same post, so counts tell posts apart only where nothing else can."""
+    is_identified = {"post_id", "created_at", "text"} & set(posts.columns)
+    return [name for name in posts.columns if name not in _RESPONSES or not is_identified]
 
 
 def _some(ids: pl.Series) -> str:

@@ -10,8 +10,18 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from trustnet.console import log
-from trustnet.data.accounts import Accounts, Data, Labels, gathered, open_accounts, read_accounts, without_repeats
+from trustnet.data.accounts import (
+    Accounts,
+    Data,
+    Labels,
+    assessed,
+    gathered,
+    open_accounts,
+    post_key,
+    read_accounts,
+    without_repeats,
+)
+from trustnet.data.coverage import summarise_posts
 from trustnet.data.layout import Layout
 from trustnet.data.windows import ACCOUNT
 from trustnet.data.writing import write_parquet
@@ -86,7 +96,7 @@ def _in_memory(accounts: Accounts, shard_posts: int) -> Shards:
 def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], folder: Path, shard_posts: int) -> Shards:
     counts, tally, blank = np.zeros(accounts.users.height, np.int64), accounts.tally, accounts.posts
     spans: dict[Path, range] = {}
-    keys = [pl.Series(dtype=pl.UInt64)]
+    keys, summaries = [pl.Series(dtype=pl.UInt64)], [summarise_posts(blank)]
     for number, piece in enumerate(pieces):
         blank = pl.concat([blank, piece.clear()], how="diagonal")
         if (posts := _by_account(piece, accounts.users)).height:
@@ -94,12 +104,11 @@ def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], folder: Path, s
             spans[path] = range(posts[ACCOUNT][0], posts[ACCOUNT][-1] + 1)
             counts += np.bincount(posts[ACCOUNT].to_numpy(), minlength=len(counts))
             tally.count_posts(posts)
-        if "post_id" in posts:
-            keys.append(posts.drop_nulls("post_id").select(pl.struct(ACCOUNT, "post_id").hash()).to_series())
+        keys.append(posts.select(post_key(piece)).to_series())
+        summaries.append(summarise_posts(piece))
     repeats = int((np.diff(pl.concat(keys).sort().to_numpy()) == 0).sum())
     tally.posts, tally.repeats = tally.posts - repeats, tally.repeats + repeats
-    log.info(tally)
-    whole = replace(accounts, posts=blank, folder=accounts.folder and accounts.folder.resolve())
+    whole = assessed(replace(accounts, posts=blank, folder=accounts.folder and accounts.folder.resolve()), summaries)
     parts = [
         _shard(whole, first, end, [path for path, span in spans.items() if span.start < end and first < span.stop])
         for first, end in _runs(counts, shard_posts)

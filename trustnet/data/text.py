@@ -4,9 +4,23 @@ import polars as pl
 
 LINK = r"https?://[A-Za-z0-9\-._~:/?#@!$&'()*+,;=%]+"
 MENTION = r"@[\w\-]+"
-HASHTAG = r"#[^#\s][^#\n]{0,39}#|#\w+"  # Weibo closes a tag; other platforms do not
+# Weibo closes a tag, and other platforms do not. A # after a space opens the next tag.
+HASHTAG = r"#[^#\s](?:[^#\n]{0,38}[^#\s])?#|#\w*\p{L}\w*"
 EMOJI = r"\[[\p{Han}a-zA-Z]{1,8}\]|\p{Extended_Pictographic}"
-CONTACT = r"(?i)微信|[v薇威]信|(?-u:\b)(vx|qq|whatsapp|telegram)(?-u:\b)|[0-9]{6,}"
+EMAIL = r"[A-Za-z0-9._+\-]+@[A-Za-z0-9\-]+(?:\.[A-Za-z0-9\-]+)*\.[A-Za-z]{2,}"
+
+_MESSENGER = r"[微v薇威]信|[qQ]群|(?-u:\b)(?:vx|wx|qq|wechat|whatsapp|telegram)"
+_PHONE = r"电话|热线|专线|手机|联系|(?-u:\b)(?:tel|phone|call|text)"
+# A messenger's name or a long number alone is ordinary talk. It takes an address to write to.
+_CONTACT = "(?i)" + "|".join(
+    [
+        rf"(?:{_MESSENGER})(?:\p{{Han}}{{0,2}} ?[:：] ?[a-z0-9+]|\p{{Han}}{{0,2}} ?\+?[a-z_\-]*[0-9][a-z0-9_\-]{{2}})",
+        r"加我?(?:[微v薇威]信|vx|qq)",
+        rf"(?:{_PHONE})\p{{Han}}{{0,2}}[ :：.]{{0,2}}[0-9][0-9 \-]{{6}}",
+        r"(?-u:\b)(?:1[3-9][0-9]{9}|[0-9]{3}-[0-9]{3,4}-[0-9]{4})(?-u:\b)",
+        r"\+[0-9]{1,3}(?:[ \-]?[0-9]){9}",
+    ]
+)
 
 # Written by the platform in place of a post that is gone or hidden.
 _NOTICE = (
@@ -17,6 +31,16 @@ _NOTICE = (
 
 def is_notice(text: pl.Expr) -> pl.Expr:
     return text.str.contains(_NOTICE)
+
+
+def without_addresses(text: pl.Expr) -> pl.Expr:
+    """The text without links and e-mail addresses, whose # and @ are neither hashtags nor mentions."""
+    return text.str.replace_all(f"{LINK}|{EMAIL}", " ")
+
+
+def has_contact(text: pl.Expr) -> pl.Expr:
+    """Whether the text gives an e-mail address, a phone number or a messenger id."""
+    return text.str.contains(EMAIL) | text.str.replace_all(f"{LINK}|{MENTION}", " ").str.contains(_CONTACT)
 
 
 def is_chinese(text: pl.Expr) -> pl.Expr:

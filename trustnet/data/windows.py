@@ -6,6 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from trustnet.data.accounts import Accounts
+from trustnet.data.coverage import without_placeholder_counts
+from trustnet.data.precision import time_precision
+from trustnet.data.schema import POSTS
 from trustnet.data.text import is_notice, wording
 from trustnet.errors import InputError
 
@@ -16,7 +19,8 @@ ACCOUNT = "account"
 class Windows:
     """`posts` is sorted by `account`, the author's row in `users`, and then from oldest to newest.
 
-    Beside the input columns it has `gap`, the seconds since the account's previous post, and `is_notice`.
+    Beside the input columns it has `gap`, the seconds since the account's previous post; `time_precision`, the
+    seconds to which the account's times are rounded; and `is_notice`.
     """
 
     users: pl.DataFrame
@@ -48,28 +52,45 @@ class Windows:
 
 
 def cut_windows(accounts: Accounts, max_posts: int, max_days: float | None = None) -> Windows:
-    """Keep each account's latest `max_posts` posts, within `max_days` of its own last one."""
+    """Keep each account's latest `max_posts` posts, within `max_days` of its own last one.
+
+    An account without times keeps an even sample of its posts. What the crawl did not collect becomes null.
+    """
     if max_posts < 1:
         raise InputError("max_posts must be at least 1.")
-    rows = accounts.users.select("user_id").with_row_index(ACCOUNT)
-    posts = accounts.posts.lazy().join(rows.lazy(), on="user_id")
-    given = set(accounts.posts.columns)
-    # Posts of one minute, or without times, are ordered by content, so that the order of rows cannot matter.
-    content = pl.struct(sorted(given - {"post_id"})).hash(seed=0)
-    time = pl.col("created_at")
-    posts = posts.sort(ACCOUNT, *([time] if "created_at" in given else []), content).drop("user_id")
-    posts = posts.filter(pl.int_range(pl.len()).reverse().over(ACCOUNT) < max_posts)
+    coverage, rows = accounts.coverage, accounts.users.select("user_id").with_row_index(ACCOUNT)
+    posts = coverage.collected(accounts.posts).join(rows, on="user_id").drop("user_id")
+    given, time = set(posts.columns), pl.col("created_at")
+    posts = _latest(posts, max_posts)
     if "created_at" in given:
         if max_days is not None:
             age = (time.max().over(ACCOUNT) - time).dt.total_seconds()
             posts = posts.filter(age.fill_null(0) <= max_days * 86400)
         same_account = pl.col(ACCOUNT) == pl.col(ACCOUNT).shift()
         posts = posts.with_columns(gap=pl.when(same_account).then(time.diff().dt.total_milliseconds() / 1000))
+        precisions = time_precision(posts, ACCOUNT, coverage.time_precision)
+        posts = posts.join(precisions, ACCOUNT, "left", maintain_order="left")
     if "text" in given:
         notice = is_notice(pl.col("text"))
         posts = posts.with_columns(is_notice=notice, text=pl.when(~notice).then("text"))
     if "images" in given and "image_count" not in given:
         posts = posts.with_columns(image_count=pl.col("images").list.len().cast(pl.Float64))
     if "repost_of" in given and "is_repost" not in given:
-        posts = posts.with_columns(is_repost=pl.col("repost_of").is_not_null())
-    return Windows(accounts.users, posts.collect(), accounts.folder, accounts.follows)
+        is_original = None if "repost_of" in coverage.uncollected else False
+        posts = posts.with_columns(is_repost=pl.when(pl.col("repost_of").is_null()).then(is_original).otherwise(True))
+    has_posts = rows[ACCOUNT].is_in(posts[ACCOUNT].unique().implode())
+    users = without_placeholder_counts(coverage.collected(accounts.users), has_posts)
+    return Windows(users, posts, accounts.folder, accounts.follows)
+
+
+def _latest(posts: pl.DataFrame, max_posts: int) -> pl.DataFrame:
+    # Posts of one time, or of none, are ordered by content, so that the order of rows cannot matter.
+    content = [name for name in POSTS.columns if name in posts and name not in ("created_at", "text", "post_id")]
+    posts = posts.sort(ACCOUNT, *(name for name in ("created_at", "text") if name in posts), *content)
+    rank, count = pl.int_range(pl.len()), pl.len().cast(pl.Int64)
+    is_latest, is_sampled = rank >= count - max_posts, rank * max_posts % count < max_posts
+    is_dated = pl.col("created_at").count() > 0 if "created_at" in posts else pl.lit(False)
+    too_long = posts.group_by(ACCOUNT).len().filter(pl.col("len") > max_posts)
+    return (
+        posts.filter(pl.when(is_dated).then(is_latest).otherwise(is_sampled).over(ACCOUNT)) if len(too_long) else posts
+    )

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from trustnet.data.text import CONTACT, EMOJI, HASHTAG, LINK, MENTION
+from trustnet.data.text import EMOJI, HASHTAG, LINK, MENTION, has_contact, without_addresses
 from trustnet.data.windows import Windows
 from trustnet.features.base import (
     MIN_FOR_A_HABIT,
@@ -82,6 +82,10 @@ FEATURES = [
 class ContentFeatures(FeatureGroup):
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         counts = {f"{name}_in_text": _text.str.count_matches(pattern) for name, pattern in _MARKS.items()}
+        counts |= {
+            f"{name}_in_text": without_addresses(_text).str.count_matches(_MARKS[name])
+            for name in ("hashtags", "mentions")
+        }
         if "mentions" in windows.posts.columns:
             counts["mentions_in_text"] = pl.col("mentions").list.len()
         return over_posts(
@@ -90,7 +94,7 @@ class ContentFeatures(FeatureGroup):
             length=_text.str.len_chars(),
             text_key=_key(_text),
             opening=_key(_text.str.slice(0, 6)),
-            has_contact=_text.str.replace_all(LINK, " ").str.contains(CONTACT),
+            has_contact=has_contact(_text),
             repost=pl.col("is_repost").cast(pl.Int8),
             client_key=_key(pl.col("client")),
             **counts,

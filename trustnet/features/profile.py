@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from trustnet.data.schema import USERS
-from trustnet.data.text import CONTACT, LINK
+from trustnet.data.text import LINK, has_contact
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import Feature, FeatureGroup, over_users
 from trustnet.features.table import FeatureTable
@@ -65,7 +65,7 @@ FEATURES = [
     Feature(
         "description_contact",
         "a link or contact details in the description",
-        pl.col("description").str.contains(f"{LINK}|{CONTACT}"),
+        pl.col("description").str.contains(LINK) | has_contact(pl.col("description")),
         "flag",
         1,
         portable=True,
