@@ -4,6 +4,7 @@ features:
   profile:
   timing:
   content:
+  style:
   ngrams:
   images:
   coordination:

@@ -5,5 +5,6 @@ features:
   profile:
   timing:
   content:
+  style:
 head:
   fused:

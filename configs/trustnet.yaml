@@ -6,6 +6,7 @@ features:
   profile:
   timing:
   content:
+  style:
   ngrams:
   images:
   coordination:

@@ -6,7 +6,19 @@ import trustnet
 # Each may import only from those before it.
 LAYERS = [
     *["errors", "console", "shipped", "settings", "atomic", "data", "models", "features", "heads"],
-    *["verdicts", "scores", "distributed", "config", "method", "extraction", "checkpoint", "tuning", "suggestions"],
+    *[
+        "verdicts",
+        "scores",
+        "distributed",
+        "config",
+        "method",
+        "extraction",
+        "migration",
+        "prevalence",
+        "checkpoint",
+        "tuning",
+        "suggestions",
+    ],
     *["detector", "ranking", "evaluation", "report", "display", "fit", "commands", "cli", "__init__", "__main__"],
 ]
 

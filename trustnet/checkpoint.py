@@ -16,15 +16,17 @@ from safetensors.numpy import load, save
 
 from trustnet.atomic import new_folder, restore
 from trustnet.console import log
-from trustnet.data.labels import GENUINE
 from trustnet.errors import InputError
 from trustnet.extraction import TrainingRows
 from trustnet.features.base import FeatureGroup
 from trustnet.heads.base import GENERAL_FAKE_SHARE, Head
+from trustnet.heads.state import STATE_FILE, Json
 from trustnet.method import Method
+from trustnet.migration import from_format_1
+from trustnet.prevalence import label_share
 from trustnet.settings import validated
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "trustnet.json"  # a name that no other tool uses, since it marks a folder as ours to replace
 _SEEN = "head/seen.safetensors"
 
@@ -40,6 +42,8 @@ class Training:
     groups: list[str]  # the feature groups that gave this data anything; scoring runs no others
     sets: int
     finetuned: bool
+    fake_share: float  # that its probabilities assume
+    depth: float | None  # how many posts its crawl took from an account. None for a general model, which takes any
     seen: np.ndarray  # fingerprints of the labelled accounts, a base model's included
 
     @classmethod
@@ -55,14 +59,10 @@ class Training:
             list(dict.fromkeys(name for names in groups for name in names)),
             len(sets),
             base is not None,
+            GENERAL_FAKE_SHARE if len(sets) > 1 else label_share(labels),
+            None if len(sets) > 1 else sets[0].depth,
             np.unique(np.concatenate(seen)),
         )
-
-    @property
-    def fake_share(self) -> float:
-        if self.sets > 1:
-            return GENERAL_FAKE_SHARE
-        return 1 - self.labels.get(GENUINE, 0) / max(sum(self.labels.values()), 1)
 
     def check_columns(self, given: list[str]) -> None:
         """A general model expects only some of its columns from any one platform."""
@@ -117,7 +117,7 @@ def save_model(model: Model, training: Training, folder: Path) -> None:
             "training": facts,
             "checksums": {path.relative_to(draft).as_posix(): _checksum(path) for path in files},
         }
-        (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+        (draft / MANIFEST).write_text(json.dumps(manifest | {"checksum": _own_checksum(manifest)}, indent=2) + "\n")
         (draft / "README.md").write_text(_card(method, training), encoding="utf-8")
 
 
@@ -133,12 +133,17 @@ def load_model(folder: Path) -> Model:
         for name, checksum in manifest["checksums"].items():
             if name not in files or _checksum(files[name]) != checksum:
                 raise ValueError(f"{name} is missing or has changed")
+        state = json.loads((folder / "head" / STATE_FILE).read_bytes())
+        if manifest["format_version"] == 1:
+            manifest, state = from_format_1(manifest, state)
+        elif manifest.pop("checksum") != _own_checksum(manifest):
+            raise ValueError(f"{MANIFEST} has changed")
         method = validated(Method, manifest["method"], f"The model {folder}")
         training = Training(**manifest["training"], seen=load((folder / _SEEN).read_bytes())["seen"])
         model = Model(method, {}, method.build_head(), training)
         for name in training.groups:
             model.group(name).load(folder / "features")
-        model.head.load(folder / "head")
+        model.head.load(folder / "head", state)
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, SafetensorError) as error:
@@ -148,6 +153,11 @@ def load_model(folder: Path) -> Model:
 
 def _checksum(path: Path) -> str:
     return xxhash.xxh3_64_hexdigest(path.read_bytes())
+
+
+def _own_checksum(manifest: Json) -> str:
+    """Of the values and not the bytes, so that other line endings or indents do no harm."""
+    return xxhash.xxh3_64_hexdigest(json.dumps(manifest, sort_keys=True).encode())
 
 
 def _card(method: dict[str, object], training: Training) -> str:

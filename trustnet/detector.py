@@ -24,6 +24,7 @@ from trustnet.features.base import FeatureGroup
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head
 from trustnet.method import Method
+from trustnet.prevalence import assumed_fake_share
 from trustnet.scores import score_rows
 from trustnet.settings import validated
 from trustnet.shipped import GENERAL_MODEL
@@ -84,8 +85,12 @@ class Detector:
         return self._spectral_head().portraits
 
     def fit(self, data: "Data | list[Data]", genuine: str | None = None, labels: Labels = True) -> Self:
-        """A list of sets from several platforms gives a general model, which also judges platforms new to it."""
-        sets = [self._training_rows(each, genuine, labels) for each in (data if isinstance(data, list) else [data])]
+        """A list of sets from several platforms gives a general model, which also judges platforms new to it.
+
+        A set of the list that has no labels is taken as an ordinary crawl, whose accounts are mostly genuine.
+        """
+        given = data if isinstance(data, list) else [data]
+        sets = [self._training_rows(each, genuine, labels, need_labels=len(given) == 1) for each in given]
         head = self.method.build_head()
         if len(sets) == 1:
             head.fit(sets[0].table, sets[0].labels)
@@ -118,8 +123,10 @@ class Detector:
             raise InputError("An encoder is used only where its top layers are trained. Set encoder_layers too.")
         rows = adapted._training_rows(data, genuine, labels)
         table = rows.table.hiding("tuned_text", np.isin(rows.fingerprints, spent))
-        head = head.finetuned(table, rows.labels, np.isin(rows.fingerprints, before.seen))
-        self.model = replace(adapted.model, head=head, training=Training.of([rows], before))
+        tuned = head.finetuned(table, rows.labels, np.isin(rows.fingerprints, before.seen))
+        share = assumed_fake_share(rows.labels, *(each.predict(table).fake_probability for each in (head, tuned)))
+        training = replace(Training.of([rows], before), fake_share=share)
+        self.model = replace(adapted.model, head=tuned, training=training)
         return self
 
     def score(self, data: Data, fake_share: float | None = None, precision: float | None = None) -> pl.DataFrame:
@@ -182,7 +189,9 @@ class Detector:
 
         def finish(windows: Windows, tables: ByGroup) -> tuple[pl.DataFrame, FeatureTable]:
             table = side_by_side(windows, tables)
-            return score(windows.users, table), table.without(table.blocks) if keep else FeatureTable(len(table))
+            return score(windows.users, table), replace(table, blocks={}, evidence={}) if keep else FeatureTable(
+                len(table)
+            )
 
         scores, tables = zip(*self._map_new(data, finish), strict=True)
         return pl.concat(scores), FeatureTable.concat(tables)
@@ -212,7 +221,7 @@ class Detector:
         training = self.training
         with self._shards(data, None, False) as shards:
             training.check_columns(columns_of(shards.whole))
-            return self._extraction(training.groups).map(shards, finish)
+            return replace(self._extraction(training.groups), trained_depth=training.depth).map(shards, finish)
 
     def _training_rows(self, data: Data, genuine: str | None, labels: Labels, need_labels: bool = True) -> TrainingRows:
         with self._shards(data, genuine, labels) as shards:

@@ -1,7 +1,7 @@
 """Accounts to features, a shard at a time: here, or on a Ray cluster."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import or_
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from trustnet.data.shards import Shard, Shards
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.distributed import RayCluster
 from trustnet.features.base import CrossAccountGroup, FeatureGroup
+from trustnet.features.depth import comparable
 from trustnet.features.table import FeatureTable
 from trustnet.method import Window
 
@@ -30,6 +31,7 @@ class TrainingRows:
     labels: pl.Series
     fingerprints: np.ndarray
     posts: int
+    depth: int | None
     columns: list[str]
     groups: list[str]  # those that gave this data anything
 
@@ -40,9 +42,14 @@ class Extraction:
     window: Window
     device: str
     cluster: RayCluster | None = None
+    trained_depth: float | None = None  # of the crawl behind the model that these features are for
 
     def windows(self, accounts: Accounts) -> Windows:
         return cut_windows(accounts, self.window.max_posts, self.window.max_days)
+
+    def depth(self, accounts: Accounts) -> int | None:
+        """How many posts a full window of this crawl holds."""
+        return accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
 
     def map(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
         """What `finish` makes of each shard's features, in order."""
@@ -72,6 +79,7 @@ class Extraction:
             kept["label"].gather(order),
             fingerprints(kept)[order],
             shards.posts,
+            self.depth(shards.whole),
             columns_of(shards.whole),
             [name for name in self.groups if any(name in fruitful for _, fruitful in parts)],
         )
@@ -98,7 +106,8 @@ class _Work:
             name: across[name] if name in across else group.compute(windows, extraction.device)
             for name, group in extraction.groups.items()
         }
-        return self.finish(windows, tables)
+        depths = extraction.depth(shard.accounts), extraction.trained_depth
+        return self.finish(windows, {name: comparable(table, *depths) for name, table in tables.items()})
 
 
 def side_by_side(windows: Windows, tables: ByGroup) -> FeatureTable:
@@ -131,7 +140,7 @@ def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:
 def _for_training(cutoff: int | None, windows: Windows, tables: ByGroup) -> tuple[FeatureTable, list[str]]:
     """The rows that are kept, and the groups that gave anything."""
     fruitful = [name for name, table in tables.items() if table.blocks or table.ties or table.known_numbers()]
-    return side_by_side(windows, tables).take(_is_kept(windows.users, cutoff)), fruitful
+    return replace(side_by_side(windows, tables), evidence={}).take(_is_kept(windows.users, cutoff)), fruitful
 
 
 def _rows(shard: Shard) -> np.ndarray:

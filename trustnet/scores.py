@@ -19,6 +19,8 @@ def score_rows(
         .then(pl.lit("too little is known about this account"))
         .when(pl.lit(prediction.strange))
         .then(pl.lit("it is unlike the accounts that the model was trained on"))
+        .when(pl.Series((prediction.fake_probability >= limits.fake_from) & prediction.lacks_conduct))
+        .then(pl.lit("nothing that it did is evidence enough"))
     )
     return users.select(
         "user_id",

@@ -47,7 +47,11 @@ class Verdicts(Settings):
 
     def of(self, prediction: Prediction) -> np.ndarray:
         probability, doubtful = prediction.fake_probability, self.is_thin(prediction) | prediction.strange
-        cases = [doubtful, probability >= self.fake_from, probability < self.genuine_below]
+        cases = [
+            doubtful,
+            (probability >= self.fake_from) & np.logical_not(prediction.lacks_conduct),
+            probability < self.genuine_below,
+        ]
         return np.select(cases, [UNCERTAIN, FAKE, GENUINE], UNCERTAIN)
 
     def is_thin(self, prediction: Prediction) -> np.ndarray:

@@ -1,20 +1,22 @@
 """What a feature is, and how expressions over users or posts become one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeGuard
 
 import numpy as np
 import polars as pl
 
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.table import FeatureTable, Traits, Unit
+from trustnet.features.table import FeatureTable, Source, Traits
+from trustnet.features.units import Unit
 from trustnet.settings import Settings
 
 MIN_ACCOUNTS_TO_COMPARE = 200  # signals between accounts are missing in a smaller input
 MIN_FOR_A_HABIT = 8  # posts, or pauses
+_EVIDENCE, _CONDUCT = ":evidence", ":conduct"
 
 
 class FeatureGroup(Settings, ABC):
@@ -47,7 +49,14 @@ class CrossAccountGroup(FeatureGroup, ABC):
 
 @dataclass(frozen=True)
 class Feature:
-    """A number for each account. It needs the columns that its expression reads."""
+    """A number for each account. It needs the columns that its expression reads.
+
+    Attributes:
+        evidence: The sentence that quotes what was counted, such as "31 of 40 posts have a link".
+        conduct: True where the account did so much of this that it is evidence of misconduct.
+
+    `Traits` describes the others.
+    """
 
     name: str
     sentence: str
@@ -55,25 +64,30 @@ class Feature:
     unit: Unit = "number"
     leaning: int = 0
     portable: bool = False
+    varies_with_depth: bool = False
+    zero_may_be_unknown: bool = False
+    evidence: pl.Expr | None = None
+    conduct: pl.Expr | None = None
 
     def fits(self, columns: Sequence[str]) -> bool:
-        return set(self.expression.meta.root_names()) <= set(columns)
+        return _is_computable(self.expression, columns)
 
 
 def over_users(features: Sequence[Feature], users: pl.DataFrame) -> FeatureTable:
     usable = [feature for feature in features if feature.fits(users.columns)]
-    rows = users.select(**{feature.name: feature.expression for feature in usable})
-    return _table(usable, rows, users.height, of_profile=True)
+    rows = users.select(_expressions(usable, users.columns))
+    return _table(usable, rows, users.height, "profile")
 
 
-def over_posts(features: Sequence[Feature], windows: Windows, **per_post: pl.Expr) -> FeatureTable:
+def over_posts(
+    features: Sequence[Feature], windows: Windows, source: Source = "posts", **per_post: pl.Expr
+) -> FeatureTable:
     """Aggregate each account's posts. `per_post` adds columns first, where the input has what they read."""
-    given = set(windows.posts.columns)
-    added = {name: value for name, value in per_post.items() if set(value.meta.root_names()) <= given}
+    added = {name: value for name, value in per_post.items() if _is_computable(value, windows.posts.columns)}
     posts = windows.posts.with_columns(**added)
     usable = [feature for feature in features if feature.fits(posts.columns)]
-    rows = posts.group_by(ACCOUNT).agg(**{feature.name: feature.expression for feature in usable})
-    return _table(usable, windows.per_account(rows), len(windows))
+    rows = posts.lazy().group_by(ACCOUNT).agg(_expressions(usable, posts.columns)).collect()
+    return _table(usable, windows.per_account(rows), len(windows), source)
 
 
 def entropy(values: pl.Expr) -> pl.Expr:
@@ -81,22 +95,60 @@ def entropy(values: pl.Expr) -> pl.Expr:
     return pl.when(values.count() > 0).then(values.drop_nulls().unique_counts().entropy(base=2).abs())
 
 
+def commonest(values: pl.Expr) -> pl.Expr:
+    """The least among equals, so that the order of rows cannot matter."""
+    return values.drop_nulls().mode().min()
+
+
+def commonest_count(values: pl.Expr) -> pl.Expr:
+    return values.drop_nulls().unique_counts().max()
+
+
 def commonest_share(values: pl.Expr) -> pl.Expr:
-    return values.drop_nulls().unique_counts().max() / values.count()
+    return commonest_count(values) / values.count()
 
 
-def repetition(values: pl.Expr) -> pl.Expr:
+def surely_exceeds(count: pl.Expr, total: pl.Expr, share: float) -> pl.Expr:
+    """Whether `count` of `total` is two standard errors above `share`, which a few posts seldom are (Wilson's test)."""
+    return (total >= MIN_FOR_A_HABIT) & (count >= share * total + 2 * (total * share * (1 - share)).sqrt())
+
+
+def text_key(text: pl.Expr) -> pl.Expr:
+    """Numbers are counted faster than strings. An empty text, as of a bare repost, repeats nothing."""
+    return pl.when(text != "").then(text.hash())
+
+
+def repetition(values: pl.Expr, at_least: int = MIN_FOR_A_HABIT) -> pl.Expr:
     """The chance that two of the values are equal. Unlike entropy, it does not drift with how many there are."""
     count, copies = values.count().cast(pl.Float64), values.drop_nulls().unique_counts().cast(pl.Float64)
-    return pl.when(count >= MIN_FOR_A_HABIT).then(((copies**2).sum() - count) / (count * (count - 1)))
+    return pl.when(count >= at_least).then(((copies**2).sum() - count) / (count * (count - 1)))
 
 
-def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, of_profile: bool = False) -> FeatureTable:
+def _is_computable(expression: pl.Expr | None, columns: Sequence[str]) -> TypeGuard[pl.Expr]:
+    return expression is not None and set(expression.meta.root_names()) <= set(columns)
+
+
+def _expressions(features: Sequence[Feature], columns: Sequence[str]) -> Iterator[pl.Expr]:
+    for feature in features:
+        parts = {"": feature.expression, _EVIDENCE: feature.evidence, _CONDUCT: feature.conduct}
+        yield from (
+            part.alias(feature.name + suffix) for suffix, part in parts.items() if _is_computable(part, columns)
+        )
+
+
+def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, source: Source) -> FeatureTable:
     numbers = {feature.name: rows[feature.name].cast(pl.Float64).to_numpy() for feature in features}
     # Rounded, since the last digits of a sum depend on how it was split among threads.
     return FeatureTable(
         accounts,
         {name: np.where(np.isfinite(values), values.round(9), np.nan) for name, values in numbers.items()},
         sentences={feature.name: feature.sentence for feature in features},
-        traits={each.name: Traits(each.unit, each.leaning, each.portable, of_profile) for each in features},
+        traits={
+            each.name: Traits(
+                each.unit, each.leaning, each.portable, source, False, each.varies_with_depth, each.zero_may_be_unknown
+            )
+            for each in features
+        },
+        evidence={name.removesuffix(_EVIDENCE): rows[name] for name in rows.columns if name.endswith(_EVIDENCE)},
+        conduct={name.removesuffix(_CONDUCT): rows[name] for name in rows.columns if name.endswith(_CONDUCT)},
     )

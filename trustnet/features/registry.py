@@ -4,6 +4,7 @@ FEATURE_GROUPS = {
     "profile": "trustnet.features.profile:ProfileFeatures",
     "timing": "trustnet.features.timing:TimingFeatures",
     "content": "trustnet.features.content:ContentFeatures",
+    "style": "trustnet.features.style:StyleFeatures",
     "ngrams": "trustnet.features.ngrams:NgramFeatures",
     "intervals": "trustnet.features.intervals:IntervalFeatures",
     "semantics": "trustnet.features.semantics:SemanticFeatures",

@@ -1,7 +1,7 @@
 """The table that holds features: a row for each account."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial, reduce
 from operator import or_
 from typing import Any, Literal
@@ -11,7 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-Unit = Literal["number", "share", "seconds", "flag"]
+from trustnet.features.units import Unit
+
+Source = Literal["profile", "times", "posts"]  # a crawl can lack any of these as a whole
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,10 @@ class Traits:
     unit: Unit = "number"
     leaning: int = 0  # 1 if more of it never makes an account look more genuine, -1 if never more fake
     portable: bool = False  # whether a value means the same on every platform
-    of_profile: bool = False
+    source: Source | None = None
     grows_with_input: bool = False  # so that a value beyond training's says nothing of the account
+    varies_with_depth: bool = False  # with how many of an account's posts the crawl took
+    zero_may_be_unknown: bool = False  # since a crawl that did not collect it gives zero too
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,11 @@ class Block:
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """One row for each account. `numbers` is NaN where a value is missing."""
+    """One row for each account. `numbers` is NaN where a value is missing.
+
+    Three mappings say more about some of the numbers: `evidence` quotes what was counted, `conduct` marks the accounts
+    for which that is evidence of misconduct, and `withheld` those whose crawl cannot support the number.
+    """
 
     accounts: int
     numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
@@ -57,6 +65,9 @@ class FeatureTable:
     sentences: dict[str, str] = field(default_factory=dict)
     ties: dict[str, pl.Series] = field(default_factory=dict)  # lists of keys; accounts that share one are tied
     traits: dict[str, Traits] = field(default_factory=dict)
+    evidence: dict[str, pl.Series] = field(default_factory=dict)
+    conduct: dict[str, pl.Series] = field(default_factory=dict)
+    withheld: dict[str, pl.Series] = field(default_factory=dict)
 
     @classmethod
     def concat(cls, tables: Sequence["FeatureTable"]) -> "FeatureTable":
@@ -64,8 +75,13 @@ class FeatureTable:
         if len(tables) == 1:
             return tables[0]
         whole = reduce(or_, tables)
-        no_keys = (pl.Series([[]], dtype=pl.List(pl.String)).gather(np.zeros(len(t), int)) for t in tables)
-        padded = list(zip(tables, no_keys, strict=True)) if whole.ties else []
+
+        def stacked(part: str) -> dict[str, pl.Series]:
+            return {
+                name: pl.concat(getattr(t, part).get(name, column.clear(len(t))) for t in tables)
+                for name, column in getattr(whole, part).items()
+            }
+
         return replace(
             whole,
             accounts=sum(map(len, tables)),
@@ -74,31 +90,62 @@ class FeatureTable:
                 name: Block.concat([t.blocks.get(name) or block.absent(len(t)) for t in tables])
                 for name, block in whole.blocks.items()
             },
-            ties={name: pl.concat(t.ties.get(name, none) for t, none in padded) for name in whole.ties},
+            ties={name: keys.fill_null([]) for name, keys in stacked("ties").items()},
+            evidence=stacked("evidence"),
+            conduct=stacked("conduct"),
+            withheld=stacked("withheld"),
         )
 
     def __or__(self, other: "FeatureTable") -> "FeatureTable":
-        parts = (self.numbers | other.numbers, self.blocks | other.blocks, self.sentences | other.sentences)
-        return FeatureTable(self.accounts, *parts, self.ties | other.ties, self.traits | other.traits)
+        return FeatureTable(self.accounts, *(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)[1:]))
 
     def __len__(self) -> int:
         return self.accounts
 
     def take(self, rows: NDArray[Any]) -> "FeatureTable":
         rows = np.arange(self.accounts)[rows]
+
+        def gathered(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
+            return {name: column.gather(rows) for name, column in columns.items()}
+
         return FeatureTable(
             len(rows),
             {name: values[rows] for name, values in self.numbers.items()},
             {name: Block(block.values[rows], block.present[rows]) for name, block in self.blocks.items()},
             self.sentences,
-            {name: keys.gather(rows) for name, keys in self.ties.items()},
+            gathered(self.ties),
             self.traits,
+            *map(gathered, (self.evidence, self.conduct, self.withheld)),
         )
 
     def without(self, names: Collection[str]) -> "FeatureTable":
         numbers = {name: values for name, values in self.numbers.items() if name not in names}
         blocks = {name: block for name, block in self.blocks.items() if name not in names}
         return replace(self, numbers=numbers, blocks=blocks)
+
+    def withholding(self, names: Collection[str], rows: NDArray[np.bool_]) -> "FeatureTable":
+        """Those numbers become missing for those accounts, in a way that says nothing about them."""
+        if not rows.any():
+            return self
+        names = [name for name in names if name in self.numbers]
+        numbers = {name: np.where(rows, np.nan, self.numbers[name]) for name in names}
+        withheld = {name: pl.Series(rows | self.is_withheld([name])[:, 0]) for name in names}
+        return replace(self, numbers=self.numbers | numbers, withheld=self.withheld | withheld)
+
+    def is_withheld(self, names: Sequence[str]) -> NDArray[np.bool_]:
+        """A column for each name."""
+        return self._flags(self.withheld, names)
+
+    def shows_conduct(self, names: Sequence[str]) -> NDArray[np.bool_]:
+        """A column for each name. A missing number shows nothing."""
+        return self._flags(self.conduct, names) & ~np.isnan(self.matrix(names))
+
+    def _flags(self, columns: dict[str, pl.Series], names: Sequence[str]) -> NDArray[np.bool_]:
+        flags = np.zeros((len(self), len(names)), bool)
+        for index, name in enumerate(names):
+            if name in columns:
+                flags[:, index] = columns[name].fill_null(False).to_numpy()
+        return flags
 
     def hiding(self, block: str, rows: NDArray[np.bool_]) -> "FeatureTable":
         """As if those accounts lacked that block."""

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from trustnet.data.labels import GENUINE, require_both_classes
 from trustnet.features.table import FeatureTable
+from trustnet.heads.state import Json
 from trustnet.settings import Settings
 
 MIN_PER_CLASS = 2
 # Labelled sets hold far more fakes than platforms do, so a general model assumes this share and not theirs.
-GENERAL_FAKE_SHARE = 1 / 6
+GENERAL_FAKE_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Prediction:
     evidence: NDArray[np.float64]  # from 0 to 1: how much of what the head relies on this account has
     kind: pl.Series  # the likeliest kind, supposing that the account is fake; null where labels name none
     strange: NDArray[np.bool_] | bool = False  # unlike every account of training
+    lacks_conduct: NDArray[np.bool_] | bool = False  # where the head needs evidence of conduct to say `fake`
 
 
 class Head(Settings, ABC):
@@ -44,7 +46,8 @@ class Head(Settings, ABC):
     def save(self, folder: Path) -> None: ...
 
     @abstractmethod
-    def load(self, folder: Path) -> None: ...
+    def load(self, folder: Path, state: Json) -> None:
+        """`state` is what `save_state` wrote, in the current format."""
 
 
 def labelled_rows(table: FeatureTable, labels: pl.Series) -> tuple[FeatureTable, pl.Series, np.ndarray]:

@@ -1,7 +1,7 @@
 """Scores to probabilities, fitted on accounts that the scores were not."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -16,11 +16,15 @@ def inner_folds(is_fake: np.ndarray, count: int = 5) -> Iterator[tuple[np.ndarra
 
 
 def fit_stack(
-    logits: np.ndarray, is_fake: np.ndarray, penalty: float = 1.0, usual: np.ndarray | float = 0.0
+    logits: np.ndarray,
+    is_fake: np.ndarray,
+    penalty: float = 1.0,
+    usual: np.ndarray | float = 0.0,
+    weights: np.ndarray | float = 1.0,
 ) -> tuple[np.ndarray, float]:
     """Logistic regression whose weights cannot be negative, so that no member is read backwards.
 
-    The penalty pulls them towards the `usual` weights.
+    The penalty pulls them towards the `usual` ones. `weights` are those of the accounts.
     """
     from scipy.optimize import minimize
 
@@ -29,10 +33,9 @@ def fit_stack(
     target = np.where(is_fake, (fakes + 1) / (fakes + 2), 1 / (genuine + 2))
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        weights, shift = parameters[:-1], parameters[:-1] - usual
-        logit = logits @ weights + parameters[-1]
-        residual = expit(logit) - target
-        value = (np.logaddexp(0, logit) - target * logit).sum() + penalty * shift @ shift / 2
+        logit, shift = logits @ parameters[:-1] + parameters[-1], parameters[:-1] - usual
+        residual = weights * (expit(logit) - target)
+        value = (weights * (np.logaddexp(0, logit) - target * logit)).sum() + penalty * shift @ shift / 2
         return value, np.append(residual @ logits + penalty * shift, residual.sum())
 
     bounds = [(0, None)] * logits.shape[1] + [(None, None)]
@@ -57,9 +60,6 @@ class Bend:
 
     def __call__(self, logits: np.ndarray) -> np.ndarray:
         return _sides(logits) @ self.slopes + self.offset
-
-    def shifted(self, by: float) -> Self:
-        return replace(self, offset=self.offset + by)
 
 
 def _sides(logits: np.ndarray) -> np.ndarray:

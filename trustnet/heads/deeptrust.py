@@ -20,7 +20,7 @@ from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import strongest_reasons, typical_values
 from trustnet.heads.reputation import Reputation
 from trustnet.heads.scaling import Scaler
-from trustnet.heads.state import load_state, save_state
+from trustnet.heads.state import Json, load_state, save_state
 from trustnet.models.deeptrust.network import DeepTrustNet
 from trustnet.models.weights import Weights
 
@@ -34,7 +34,6 @@ class Trust:
     message_weights: dict[str, float]  # of a logit of being fake
     kinds: KindModel
     typical: dict[str, float]
-    sentences: dict[str, str]
 
 
 class DeepTrustHead(Head):
@@ -68,7 +67,7 @@ class DeepTrustHead(Head):
             self._networks.append(DeepTrustNet.for_inference(weights))
         kinds = KindModel.fit(table.take(is_fake), labels.filter(is_fake))
         typical = typical_values(table.take(~is_fake))
-        self._fitted = Trust(reputation, importance, _message_weights(table, is_fake), kinds, typical, table.sentences)
+        self._fitted = Trust(reputation, importance, _message_weights(table, is_fake), kinds, typical)
 
     def predict(self, table: FeatureTable) -> Prediction:
         table, rows = self._inputs(table)
@@ -80,20 +79,17 @@ class DeepTrustHead(Head):
         """A feature's push is how far the logit moves when that feature is hidden."""
         table, rows = self._inputs(table)
         logits = self._logits(rows)
-        push = np.column_stack(
-            [logits - self._logits(np.where(hidden, np.nan, rows)) for hidden in np.eye(rows.shape[1], dtype=bool)]
-        )
-        sentences = [self._fitted.sentences[name] for name in self._names]
-        typical = np.array([self._fitted.typical.get(name, np.nan) for name in self._names])
-        return strongest_reasons(push, towards_fake, rows, typical, sentences, table.units(self._names))
+        hidden = (self._logits(np.where(column, np.nan, rows)) for column in np.eye(rows.shape[1], dtype=bool))
+        pushes = {name: logits - without for name, without in zip(self._names, hidden, strict=True)}
+        return strongest_reasons(table, pushes, towards_fake, self._fitted.typical)
 
     def save(self, folder: Path) -> None:
         save_state(self._fitted, folder)
         for number, network in enumerate(self._networks):
             network.weights().save(folder / str(number))
 
-    def load(self, folder: Path) -> None:
-        self._fitted = load_state(Trust, folder)
+    def load(self, folder: Path, state: Json) -> None:
+        self._fitted = load_state(Trust, folder, state)
         saved = (Weights.load(folder / str(number), DeepTrustNet.name) for number in range(len(self.features_kept)))
         self._networks = list(map(DeepTrustNet.for_inference, saved))
 

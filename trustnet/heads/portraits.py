@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from trustnet.data.labels import FAKE, GENUINE
-from trustnet.features.table import FeatureTable, Unit
-from trustnet.heads.reasons import MAX_REASONS, in_unit
+from trustnet.features.table import FeatureTable
+from trustnet.features.units import Unit, format_value
+from trustnet.heads.reasons import MAX_REASONS
 from trustnet.heads.scaling import Scaler
 
 _NOTABLE = 0.25  # standard deviations from the other accounts
@@ -65,7 +66,7 @@ def _traits(
     for column in np.argsort(-np.abs(difference), kind="stable")[:MAX_REASONS]:
         if abs(difference[column]) >= _NOTABLE:
             ours, theirs = (
-                in_unit(
+                format_value(
                     pl.lit(pl.Series(values[rows, column]).fill_nan(None)).median(), pl.lit(units[column])
                 ).fill_null("not known")
                 for rows in (inside, ~inside)

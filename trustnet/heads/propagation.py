@@ -16,7 +16,7 @@ from trustnet.heads.calibration import fit_stack, inner_folds
 from trustnet.heads.graph import Graph
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import strongest_reasons
-from trustnet.heads.state import load_state, save_state
+from trustnet.heads.state import Json, load_state, save_state
 
 _TOLERANCE = 1e-7
 
@@ -72,14 +72,16 @@ class PropagationHead(Head):
 
     def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
         edges = self._fitted.graph.edges(table, self.neighbours)
-        push = np.column_stack([part @ (self._fitted.fake_share - 0.5) for part in edges.values()])
-        return strongest_reasons(push, towards_fake, push[:, :0], np.zeros(0), list(edges))
+        pushes = {name: part @ (self._fitted.fake_share - 0.5) for name, part in edges.items()}
+        return strongest_reasons(
+            FeatureTable(len(table), sentences={name: name for name in edges}), pushes, towards_fake, {}
+        )
 
     def save(self, folder: Path) -> None:
         save_state(self._fitted, folder)
 
-    def load(self, folder: Path) -> None:
-        self._fitted = load_state(Spread, folder)
+    def load(self, folder: Path, state: Json) -> None:
+        self._fitted = load_state(Spread, folder, state)
 
     def _fake_share(self, weights: sparse.csr_array, rows: np.ndarray, is_fake: np.ndarray) -> np.ndarray:
         seeds = np.zeros((weights.shape[0], 2))

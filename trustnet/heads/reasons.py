@@ -1,84 +1,75 @@
-"""The signals that weighed most, in words."""
+"""The signals that weighed most, in words that an analyst can check."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
-from trustnet.features.table import FeatureTable, Unit
+from trustnet.features.table import FeatureTable
+from trustnet.features.units import format_value
 
 MAX_REASONS = 3
+_CANDIDATES = 6  # several signals can quote one fact
 _NEGLIGIBLE = 0.05  # of a logit
-_DURATIONS = {"days": 86400, "hours": 3600, "minutes": 60}
-
-
-def written(number: pl.Expr) -> pl.Expr:
-    rounded = pl.when(number.abs() >= 100).then(number.round()).otherwise(number.round_sig_figs(2))
-    return rounded.cast(pl.String).str.strip_suffix(".0")
-
-
-def in_unit(number: pl.Expr, unit: pl.Expr) -> pl.Expr:
-    """As a person would say it: `85%`, `10 minutes`, `yes`."""
-    duration = pl.coalesce(
-        *(pl.when(number >= 2 * size).then(written(number / size) + f" {name}") for name, size in _DURATIONS.items()),
-        written(number) + " s",
-    )
-    return (
-        pl.when(unit == "share")
-        .then(written(number * 100) + "%")
-        .when(unit == "seconds")
-        .then(duration)
-        .when(unit == "flag")
-        .then(pl.when(number > 0.5).then(pl.lit("yes")).when(number <= 0.5).then(pl.lit("no")))
-        .otherwise(written(number))
-    )
+_USUAL_RATIO, _USUAL_SHARE = 1.25, 0.02  # a value this near the typical one tells an analyst nothing
 
 
 def typical_values(table: FeatureTable) -> dict[str, float]:
+    """The median of each number that any account has."""
     return {name: float(np.nanmedian(table.numbers[name])) for name in table.known_numbers()}
 
 
 def strongest_reasons(
-    push: np.ndarray,
-    towards_fake: np.ndarray,
-    values: np.ndarray,
-    typical: np.ndarray,
-    sentences: list[str],
-    units: list[Unit] | None = None,
+    table: FeatureTable, pushes: Mapping[str, np.ndarray], towards_fake: np.ndarray, typical: Mapping[str, float]
 ) -> pl.Series:
-    """`push` is each signal's share of each account's logit.
+    """Word each account's strongest signals. Evidence of conduct comes first, and usual values are left out.
 
-    The first signals are numbers, with their `values` and what is `typical` of genuine accounts. The rest are blocks.
+    Args:
+        table: The accounts, with a sentence for each signal. A signal that is not one of its numbers has no value.
+        pushes: Each signal's share of each account's logit.
+        towards_fake: Whether to give what speaks for the account being fake, or for it being genuine.
+        typical: The median of each number among genuine accounts.
     """
-    if not sentences:
-        return pl.repeat("", len(push), eager=True)
-    support = np.where(towards_fake[:, None], push, -push)
-    padding = len(sentences) - len(typical)
-    values, typical = np.pad(values, ((0, 0), (0, padding))), np.pad(typical, (0, padding))
-    accounts, reasons = np.arange(len(push)), []
-    for signal in np.argsort(-support, axis=1, kind="stable")[:, :MAX_REASONS].T:
-        sentence = pl.lit(pl.Series(sentences).gather(signal))
-        unit = pl.lit(pl.Series(units or ["number"] * len(sentences)).gather(signal))
-        value, usual = (
-            in_unit(pl.lit(pl.Series(numbers).fill_nan(None)), unit)
-            for numbers in (values[accounts, signal], typical[signal])
-        )
-        value, usual = value.fill_null("not known"), pl.format(" (genuine accounts: typically {})", usual)
-        side = pl.when(pl.Series(towards_fake)).then(pl.lit("fake")).otherwise(pl.lit("genuine"))
-        reason = (
-            pl.when(pl.Series(signal >= len(sentences) - padding))
-            .then(pl.format("{}: like {} accounts", sentence, side))
-            .otherwise(pl.format("{}: {}{}", sentence, value, usual.fill_null("")))
-        )
-        reasons.append(pl.when(pl.Series(support[accounts, signal] > _NEGLIGIBLE)).then(reason))
-    return pl.select(pl.concat_str(reasons, separator="; ", ignore_nulls=True)).to_series()
+    if not (names := [name for name in pushes if name in table.sentences]):
+        return pl.repeat("", len(table), eager=True)
+    values, usual = table.matrix(names), np.array([typical.get(name, np.nan) for name in names])
+    support = np.column_stack([pushes[name] for name in names]) * np.where(towards_fake, 1, -1)[:, None]
+    is_conduct = table.shows_conduct(names) & towards_fake[:, None] & (support > 0)
+    tolerance = np.where(np.array(table.units(names)) == "share", _USUAL_SHARE, 0)
+    is_usual = np.abs(values - usual) <= np.maximum(
+        tolerance, (_USUAL_RATIO - 1) * np.minimum(np.abs(values), np.abs(usual))
+    )
+    support = np.where(is_conduct, support + support.max(initial=0) + 1, np.where(is_usual, 0, support))
+    ranked = np.argsort(-support, axis=1, kind="stable")[:, :_CANDIDATES]
+    account, rank = np.nonzero(np.take_along_axis(support, ranked, 1) > _NEGLIGIBLE)
+    signal = ranked[account, rank]
+    no_quotes = pl.Series(dtype=pl.String).clear(len(table))
+    quotes = pl.concat(table.evidence.get(name, no_quotes) for name in names)
+    signals = {
+        "sentence": [table.sentences[name] for name in names],
+        "unit": table.units(names),
+        "is_number": [name in table.numbers for name in names],
+        "usual": usual,
+    }
+    rows = pl.DataFrame(signals)[signal].with_columns(
+        account=account,
+        value=values[account, signal],
+        quote=quotes.gather(signal * len(table) + account),
+        towards_fake=towards_fake[account],
+    )
+    reasons = rows.fill_nan(None).select("account", reason=_reason()).unique(maintain_order=True)
+    joined = reasons.group_by("account").agg(pl.col("reason").head(MAX_REASONS).str.join("; "))
+    return pl.repeat("", len(table), eager=True).scatter(joined["account"], joined["reason"])
 
 
-def clockwork(table: FeatureTable, pushes: dict[str, np.ndarray], typical: dict[str, float]) -> pl.Expr:
-    """Many signals see one regular rhythm, each in its own terms. Where they push, this says what they saw."""
-    pause, wobble = table.matrix(["gap_median", "gap_deviation"]).T
-    push = sum((values for name, values in pushes.items() if "gap" in name), np.zeros(len(table)))
-    said = [
-        in_unit(pl.lit(value, pl.Float64), pl.lit("seconds"))
-        for value in (pl.Series(pause), pl.Series(wobble), typical.get("gap_deviation"))
-    ]
-    sentence = pl.format("a post every {}, give or take {} (genuine accounts: typically give or take {})", *said)
-    return pl.when(pl.Series((wobble < pause / 10) & (push > 10 * _NEGLIGIBLE))).then(sentence)
+def _reason() -> pl.Expr:
+    value, usual = (format_value(pl.col(name), pl.col("unit")) for name in ("value", "usual"))
+    side = pl.when("towards_fake").then(pl.lit("fake")).otherwise(pl.lit("genuine"))
+    comparison = pl.format(" (genuine accounts: typically {})", usual).fill_null("")
+    return (
+        pl.when(~pl.col("is_number"))
+        .then(pl.format("{}: like {} accounts", "sentence", side))
+        .when(pl.col("quote").is_not_null() & value.is_not_null())
+        .then("quote")
+        .otherwise(pl.format("{}: {}{}", "sentence", value.fill_null("not known"), comparison))
+    )

@@ -17,7 +17,7 @@ from trustnet.heads.neighbours import Affinity, NeighbourIndex, affinity_graph
 from trustnet.heads.partition import partition
 from trustnet.heads.portraits import Portrait, portray
 from trustnet.heads.space import Space
-from trustnet.heads.state import load_state, save_state
+from trustnet.heads.state import Json, load_state, save_state
 
 _SAME_POINT = 1e-3  # squared distance; above the rounding in faiss's float32 sums
 
@@ -90,8 +90,8 @@ class SpectralHead(Head):
     def save(self, folder: Path) -> None:
         save_state(self._fitted, folder)
 
-    def load(self, folder: Path) -> None:
-        self._fitted = load_state(Clustering, folder)
+    def load(self, folder: Path, state: Json) -> None:
+        self._fitted = load_state(Clustering, folder, state)
 
     def _fit_space(self, table: FeatureTable) -> Space:
         if self.space == "embeddings":

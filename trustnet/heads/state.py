@@ -10,8 +10,9 @@ import numpy as np
 from safetensors.numpy import load, save
 
 State = TypeVar("State")
+Json = dict[str, Any]
 
-_FACTS_FILE, _ARRAYS_FILE = "state.json", "arrays.safetensors"
+STATE_FILE, _ARRAYS_FILE = "state.json", "arrays.safetensors"
 
 
 def save_state(state: Any, folder: Path) -> None:
@@ -22,11 +23,11 @@ def save_state(state: Any, folder: Path) -> None:
         arrays[name] = np.ascontiguousarray(array)
         return {"array": name}
 
-    (folder / _FACTS_FILE).write_text(json.dumps(asdict(state), default=set_aside, indent=1))
+    (folder / STATE_FILE).write_text(json.dumps(asdict(state), default=set_aside, indent=1))
     (folder / _ARRAYS_FILE).write_bytes(save(arrays))
 
 
-def load_state(kind: type[State], folder: Path) -> State:
+def load_state(kind: type[State], folder: Path, state: Json) -> State:
     """The annotations of `kind` say what to build, so the files cannot name code to run."""
     arrays = load((folder / _ARRAYS_FILE).read_bytes())
 
@@ -40,4 +41,4 @@ def load_state(kind: type[State], folder: Path) -> State:
             return hint(**{entry.name: build(hints[entry.name], value[entry.name]) for entry in fields(hint)})
         return arrays[value["array"]] if hint is np.ndarray else value
 
-    return build(kind, json.loads((folder / _FACTS_FILE).read_bytes()))
+    return build(kind, state)

@@ -16,7 +16,7 @@ from trustnet.heads.calibration import fit_stack, inner_folds
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.plane import AXES, Plane
 from trustnet.heads.reasons import strongest_reasons
-from trustnet.heads.state import load_state, save_state
+from trustnet.heads.state import Json, load_state, save_state
 
 PENALTIES = [10.0**power for power in range(-3, 4)]
 
@@ -68,13 +68,18 @@ class SvmHead(Head):
     def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
         fitted = self._fitted
         points = fitted.plane.transform(table)[0]
-        return strongest_reasons((points - fitted.centre) * fitted.slope, towards_fake, points, fitted.typical, AXES)
+        values, pushes, typical = (
+            dict(zip(AXES, each.T, strict=True))
+            for each in (points, (points - fitted.centre) * fitted.slope, fitted.typical)
+        )
+        axes = FeatureTable(len(table), values, sentences={name: name for name in AXES})
+        return strongest_reasons(axes, pushes, towards_fake, typical)
 
     def save(self, folder: Path) -> None:
         save_state(self._fitted, folder)
 
-    def load(self, folder: Path) -> None:
-        self._fitted = load_state(Boundary, folder)
+    def load(self, folder: Path, state: Json) -> None:
+        self._fitted = load_state(Boundary, folder, state)
 
 
 def best_penalty(points: np.ndarray, is_fake: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """What a report is made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -46,4 +46,4 @@ class Findings:
         """Those accounts alone, in that order."""
         users = self.accounts.users[rows]
         posts = self.accounts.posts.join(users.select("user_id"), "user_id", "semi")
-        return Accounts(users, posts, self.accounts.follows.clear(), self.accounts.folder)
+        return replace(self.accounts, users=users, posts=posts, follows=self.accounts.follows.clear())

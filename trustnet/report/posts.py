@@ -33,7 +33,7 @@ def telling_posts(findings: Findings, rows: np.ndarray, windows: Windows) -> dic
     kept = trials.join(posts, ACCOUNT).filter(pl.col("age") != pl.col("left_out"))
     copies = Accounts(
         windows.users[trials[ACCOUNT]].with_columns(trials["user_id"]),
-        kept.select(findings.accounts.posts.columns),
+        kept.select(name for name in findings.accounts.posts.columns if name in kept),
         findings.accounts.follows.clear(),
         windows.folder,
     )

@@ -34,11 +34,11 @@ class Members:
         # The two narrow members carry a few labels further than a hundred numbers would.
         traits = {name: table.traits_of(name) for name in table.known_numbers()}
         leaning = [name for name, own in traits.items() if own.leaning]
-        profile = [name for name, own in traits.items() if own.of_profile]
+        profile = [name for name, own in traits.items() if own.source == "profile"]
         trees = [
-            TreeModel.fit(table, is_fake, list(traits), [RANDOM_SPLITS, FEW_COLUMNS]),
-            TreeModel.fit(table, is_fake, leaning, [SHALLOW], leaning=True),
-            TreeModel.fit(table, is_fake, profile, [SHALLOW]),
+            TreeModel.fit(table, is_fake, list(traits), [RANDOM_SPLITS, FEW_COLUMNS]) if traits else None,
+            TreeModel.fit(table, is_fake, leaning, [SHALLOW], leaning=True) if leaning else None,
+            TreeModel.fit(table, is_fake, profile, [SHALLOW]) if profile else None,
         ]
         return cls(trees, KernelModel.fit(table, is_fake), [blank.fit(table, is_fake) for blank in blanks])
 

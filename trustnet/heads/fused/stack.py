@@ -10,6 +10,7 @@ from trustnet.errors import InputError
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import labelled_rows
 from trustnet.heads.calibration import Bend, fit_stack, inner_folds
+from trustnet.heads.fused.conduct import conduct_contributions, conduct_count
 from trustnet.heads.fused.linear import BlockModel
 from trustnet.heads.fused.members import Member, Members
 from trustnet.heads.fused.territory import Territory
@@ -27,7 +28,7 @@ _MOST_FAKES, _COST_OF_A_LACK = 0.9, 8.0
 
 @dataclass(frozen=True)
 class Stack:
-    """Its last member is a `prior`: the model that it was fine-tuned from, if any."""
+    """Its last member is its `prior`: the model that it was fine-tuned from, if any."""
 
     members: Members
     weights: np.ndarray
@@ -38,6 +39,8 @@ class Stack:
     fakes_territory: Territory | None
     kinds: KindModel
     typical: dict[str, float]
+    conduct_weight: float | None = None  # of a general model, which accuses nobody without evidence of conduct
+    prior: "Stack | None" = None
 
     @classmethod
     def fit(cls, everyone: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None) -> Self:
@@ -76,19 +79,20 @@ class Stack:
             typical_values(table.take(~is_fake)),
         )
 
-    def logits(self, table: FeatureTable, prior: Member | None) -> np.ndarray:
-        shares = (weight * member.logits(table) for weight, member in self._weighed(self.weights, prior))
-        return self.bend(sum(shares, np.full(len(table), self.intercept)))
+    def logits(self, table: FeatureTable) -> np.ndarray:
+        shares = (weight * member.logits(table) for weight, member in self._weighed(self.weights))
+        conduct = self.conduct_weight * conduct_count(table) if self.conduct_weight else np.zeros(len(table))
+        return self.bend(sum(shares, conduct + self.intercept))
 
-    def pushes(self, table: FeatureTable, prior: Member | None) -> dict[str, np.ndarray]:
-        total: dict[str, np.ndarray] = {}
-        for weight, member in self._weighed(self.weights, prior):
+    def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
+        total = conduct_contributions(table, self.conduct_weight) if self.conduct_weight else {}
+        for weight, member in self._weighed(self.weights):
             for name, push in member.pushes(table).items():
                 total[name] = total.get(name, 0) + weight * push
         return total
 
-    def evidence(self, table: FeatureTable, prior: Member | None) -> np.ndarray:
-        shares = (share * member.evidence(table) for share, member in self._weighed(self.reliance, prior))
+    def evidence(self, table: FeatureTable) -> np.ndarray:
+        shares = (share * member.evidence(table) for share, member in self._weighed(self.reliance))
         return np.minimum(sum(shares, np.zeros(len(table))), 1)
 
     def is_strange(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
@@ -96,8 +100,11 @@ class Stack:
         like_fakes = self.fakes_territory is None or self.fakes_territory.holds(table, _COST_OF_A_LACK)
         return ~self.territory.holds(table) | ~((logits < 0) | like_fakes)
 
-    def _weighed(self, weights: np.ndarray, prior: Member | None) -> list[tuple[float, Member]]:
-        pairs = zip(weights, self.members.beside(prior), strict=True)
+    def lacks_conduct(self, table: FeatureTable) -> np.ndarray | bool:
+        return self.conduct_weight is not None and conduct_count(table) == 0
+
+    def _weighed(self, weights: np.ndarray) -> list[tuple[float, Member]]:
+        pairs = zip(weights, self.members.beside(self.prior), strict=True)
         return [(weight, member) for weight, member in pairs if weight and member]
 
 

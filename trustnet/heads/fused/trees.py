@@ -30,8 +30,21 @@ _SHARED = {
     "force_col_wise": True,
     "verbose": -1,
 }
-_ROWS_WORTH_THREADS = 20_000
+_ROWS_WORTH_THREADS = 100_000
 _GAP_EVIDENCE = 0.45  # a gap that training also met says something, but gaps alone must never add up to a verdict
+
+
+@dataclass(frozen=True)
+class Masking:
+    """What a general model takes as missing, since it would describe the crawl and not the account."""
+
+    min_posts: int  # what fewer posts show is chance
+    zeros: list[str]  # the numbers for which zero may mean that they were not collected
+
+    def matrix(self, table: FeatureTable, names: list[str]) -> np.ndarray:
+        rows, of_posts = table.matrix(names), [table.traits_of(name).source != "profile" for name in names]
+        too_few = (table.matrix(["window_posts"]) < self.min_posts) & of_posts
+        return np.where(too_few | ((rows == 0) & np.isin(names, self.zeros)), np.nan, rows)
 
 
 @dataclass(frozen=True)
@@ -40,7 +53,7 @@ class TreeModel:
     ensembles: list[str]  # LightGBM's text format. Their logits are averaged
     median: np.ndarray
     seen_missing: np.ndarray
-    expects_gaps: bool  # trained with columns hidden at random, so that a gap means nothing
+    masking: Masking | None  # of trees trained with columns hidden at random, to which a gap means nothing
 
     @classmethod
     def fit(
@@ -52,12 +65,10 @@ class TreeModel:
         *,
         leaning: bool = False,
         weights: np.ndarray | None = None,
-        expects_gaps: bool = False,
-    ) -> Self | None:
+        masking: Masking | None = None,
+    ) -> Self:
         """With `leaning`, a number can move the logit only in the direction that its feature declares."""
-        if not names:
-            return None
-        rows = table.matrix(names)
+        rows = masking.matrix(table, names) if masking else table.matrix(names)
         parameters = _SHARED | {
             "min_data_in_leaf": int(np.clip(len(rows) // 20, 1, 8)),
             "num_threads": 0 if len(rows) >= _ROWS_WORTH_THREADS else 1,
@@ -67,7 +78,9 @@ class TreeModel:
             lightgbm.train(parameters | own, lightgbm.Dataset(rows, is_fake, weight=weights), rounds).model_to_string()
             for rounds, own in ensembles
         ]
-        return cls(names, trained, np.nanmedian(rows, 0), np.isnan(rows).sum(0) > 0, expects_gaps)
+        return cls(
+            names, trained, np.ma.median(np.ma.masked_invalid(rows), 0).filled(0), np.isnan(rows).any(0), masking
+        )
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         rows = self._rows(table)
@@ -81,21 +94,25 @@ class TreeModel:
             starts = np.arange(len(rows) + 1) * len(first_leaves)
             reached = sparse.csr_array((np.ones(leaves.size), leaves.ravel(), starts), (len(rows), moves.shape[0]))
             total += (reached @ moves).toarray()
-        total[np.isnan(table.matrix(self.names)) & ~self._telling_gaps(table)] = 0
+        total[np.isnan(self._known(table)) & ~self._telling_gaps(table)] = 0
         return dict(zip(self.names, total.T / len(self.ensembles), strict=True))
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
-        credit = np.where(np.isnan(table.matrix(self.names)), _GAP_EVIDENCE * self._telling_gaps(table), 1)
+        credit = np.where(np.isnan(self._known(table)), _GAP_EVIDENCE * self._telling_gaps(table), 1)
         return credit @ self._gain_shares
 
     def _telling_gaps(self, table: FeatureTable) -> np.ndarray:
-        """A column that the whole input lacks says nothing about one account."""
-        return self.seen_missing & np.isin(self.names, list(table.numbers)) & (not self.expects_gaps)
+        """A number that the whole input lacks, or that its crawl cannot support, says nothing about an account."""
+        is_given = np.isin(self.names, list(table.numbers)) & ~table.is_withheld(self.names)
+        return self.seen_missing & is_given & (self.masking is None)
+
+    def _known(self, table: FeatureTable) -> np.ndarray:
+        return self.masking.matrix(table, self.names) if self.masking else table.matrix(self.names)
 
     def _rows(self, table: FeatureTable) -> np.ndarray:
         # LightGBM reads a gap that it never met in training as zero, and "no followers" is no neutral guess.
-        rows = table.matrix(self.names)
-        return rows if self.expects_gaps else np.where(np.isnan(rows) & ~self._telling_gaps(table), self.median, rows)
+        rows = self._known(table)
+        return rows if self.masking else np.where(np.isnan(rows) & ~self._telling_gaps(table), self.median, rows)
 
     @cached_property
     def _boosters(self) -> list[lightgbm.Booster]:

@@ -1,0 +1,37 @@
+"""Numbers as a person would write them."""
+
+from typing import Literal
+
+import polars as pl
+
+Unit = Literal["number", "share", "seconds", "flag"]
+
+_DURATIONS = {"days": 86400, "hours": 3600, "minutes": 60}
+
+
+def format_number(number: pl.Expr) -> pl.Expr:
+    """Two significant digits, or the whole number from 100."""
+    rounded = pl.when(number.abs() >= 100).then(number.round()).otherwise(number.round_sig_figs(2))
+    return rounded.cast(pl.String).str.strip_suffix(".0")
+
+
+def format_duration(seconds: pl.Expr) -> pl.Expr:
+    """In the largest unit of which there are at least two, as in `10 minutes`."""
+    larger = (
+        pl.when(seconds >= 2 * size).then(format_number(seconds / size) + f" {name}")
+        for name, size in _DURATIONS.items()
+    )
+    return pl.coalesce(*larger, format_number(seconds) + " s")
+
+
+def format_value(number: pl.Expr, unit: pl.Expr) -> pl.Expr:
+    """In the unit of each row: `85%`, `10 minutes`, `yes`."""
+    return (
+        pl.when(unit == "share")
+        .then(format_number(number * 100) + "%")
+        .when(unit == "seconds")
+        .then(format_duration(number))
+        .when(unit == "flag")
+        .then(pl.when(number > 0.5).then(pl.lit("yes")).when(number <= 0.5).then(pl.lit("no")))
+        .otherwise(format_number(number))
+    )

@@ -1,0 +1,132 @@
+"""Training of a general model: one stack for platforms that it never saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self, get_args
+
+import numpy as np
+import polars as pl
+
+from trustnet.data.labels import FAKE, GENUINE
+from trustnet.errors import InputError
+from trustnet.features.table import FeatureTable, Source
+from trustnet.heads.base import GENERAL_FAKE_SHARE, labelled_rows
+from trustnet.heads.calibration import Bend, fit_stack
+from trustnet.heads.fused.conduct import conduct_count
+from trustnet.heads.fused.members import Members
+from trustnet.heads.fused.stack import Stack
+from trustnet.heads.fused.territory import Territory
+from trustnet.heads.fused.trees import Masking, TreeModel
+from trustnet.heads.kinds import KindModel
+from trustnet.heads.reasons import typical_values
+
+# Random split points carry over to another platform better than the best ones do.
+_TREES = (
+    130,
+    {
+        "learning_rate": 0.07,
+        "num_leaves": 16,
+        "extra_trees": True,
+        "feature_fraction": 0.3,
+        "min_sum_hessian_in_leaf": 2,
+        "lambda_l2": 5,
+    },
+)
+_ACCOUNTS_PER_CLASS = 700
+_CLASS_WEIGHT = 500  # in each set, whatever its size, so that no set's share of fakes can be learnt
+_CRAWL_WEIGHT = 0.5  # of a class. Most accounts of an ordinary crawl are genuine, but not all
+_MASKED_COPIES, _GROUP_DROPOUT, _FEATURE_DROPOUT = 3, 0.3, 0.15
+_MIN_POSTS = 3
+_SOURCES = get_args(Source)
+_ENOUGH_GAIN = 0.15  # counts alone, times alone or text alone are enough to judge by
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """Weighted accounts of one set."""
+
+    table: FeatureTable
+    is_fake: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, table: FeatureTable, labels: pl.Series) -> Self:
+        weight = _CLASS_WEIGHT * (1 if labels.count() else _CRAWL_WEIGHT)
+        if labels.count():
+            table, labels, _ = labelled_rows(table, labels)
+        is_fake, rng = (labels != GENUINE).fill_null(False).to_numpy(), np.random.default_rng(0)
+        rows = np.concatenate([rng.permutation(np.flatnonzero(is_fake == c))[:_ACCOUNTS_PER_CLASS] for c in (0, 1)])
+        table, is_fake = replace(table, blocks={}).take(rows), is_fake[rows]
+        return cls(table, is_fake, weight / np.bincount(is_fake)[is_fake.astype(int)])
+
+    @classmethod
+    def concat(cls, samples: Sequence["_Sample"]) -> Self:
+        return cls(
+            FeatureTable.concat([sample.table for sample in samples]),
+            np.concatenate([sample.is_fake for sample in samples]),
+            np.concatenate([sample.weights for sample in samples]),
+        )
+
+
+def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
+    """Boosted trees with monotone constraints on platform-independent features, calibrated on held-out sets.
+
+    Args:
+        sets: The features and labels of each set. One without labels is an ordinary crawl, taken as mostly genuine.
+    """
+    samples = [_Sample.of(table, labels) for table, labels in sets]
+    labelled = [sample for sample in samples if sample.is_fake.any()]
+    if len(labelled) < 2:
+        raise InputError("A general model needs at least two sets with labels. Train on one set alone.")
+    whole = _Sample.concat(samples)
+    traits = {name: whole.table.traits_of(name) for name in whole.table.known_numbers()}
+    names = [name for name, own in traits.items() if own.portable]
+    if not names:
+        raise InputError("These sets have no signal that carries over to other platforms. Train on each alone.")
+    masking = Masking(_MIN_POSTS, [name for name in names if traits[name].zero_may_be_unknown])
+    augmented = {id(sample): _with_dropout(sample, names) for sample in samples}
+
+    def trees_without(held_out: _Sample | None) -> TreeModel:
+        rows = _Sample.concat([augmented[id(sample)] for sample in samples if sample is not held_out])
+        return TreeModel.fit(
+            rows.table, rows.is_fake, names, [_TREES], leaning=True, weights=rows.weights, masking=masking
+        )
+
+    # Trees are far surer of their own sets than they should be of a new one, so each set is scored without it.
+    scores = [np.column_stack([trees_without(each).logits(each.table), conduct_count(each.table)]) for each in labelled]
+    held_out = _Sample.concat(labelled)
+    shares = np.where(held_out.is_fake, GENERAL_FAKE_SHARE, 1 - GENERAL_FAKE_SHARE)
+    (slope, conduct_weight), intercept = fit_stack(
+        np.vstack(scores), held_out.is_fake, weights=held_out.weights * shares
+    )
+    return Stack(
+        Members([trees_without(None)], None, []),
+        weights=np.array([slope, 0.0, 0.0]),
+        intercept=intercept,
+        bend=Bend(),
+        reliance=np.array([1 / _ENOUGH_GAIN, 0.0, 0.0]),
+        # A habit is bounded, and more of it than training saw points the same way. A count can be absurd.
+        territory=Territory.fit(
+            whole.table, [name for name in names if traits[name].source == "profile" and name not in masking.zeros]
+        ),
+        fakes_territory=None,
+        kinds=KindModel.fit(FeatureTable(1), pl.Series([FAKE])),
+        typical=typical_values(whole.table.take(~whole.is_fake)),
+        conduct_weight=float(conduct_weight),
+    )
+
+
+def _with_dropout(sample: _Sample, names: list[str]) -> _Sample:
+    """The accounts, and copies as other crawls might give them: without profiles, times or text, or some columns."""
+    table, rng = sample.table, np.random.default_rng(0)
+    names = [name for name in names if name in table.numbers]
+    source = np.array([_SOURCES.index(table.traits[name].source) for name in names], int)
+    has_source = ~np.isnan(table.matrix(names)) @ (source[:, None] == np.arange(len(_SOURCES)))
+    copies = [replace(sample, weights=sample.weights / (1 + _MASKED_COPIES))]
+    for _ in range(_MASKED_COPIES):
+        dropped = rng.random(has_source.shape) < _GROUP_DROPOUT
+        dropped &= (has_source & ~dropped).any(1, keepdims=True)
+        hidden = dropped[:, source] | (rng.random((len(table), len(names))) < _FEATURE_DROPOUT)
+        numbers = dict(zip(names, np.where(hidden, np.nan, table.matrix(names)).T, strict=True))
+        copies.append(replace(copies[0], table=replace(table, numbers=table.numbers | numbers)))
+    return _Sample.concat(copies)
