@@ -133,7 +133,7 @@ FEATURES = {
             1,
             portable=True,
             evidence=pl.format("{} of {} posts came within a minute of the last", _bursts, _gap.count()),
-            conduct=surely_exceeds(_bursts, _gap.count(), 0.4),
+            conduct=surely_exceeds(_bursts, _gap.count(), 0.7),
         ),
         Feature("session_share", "share of posts within 15 minutes of the last", (_gap <= 900).mean(), "share"),
         Feature(

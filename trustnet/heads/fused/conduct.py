@@ -4,11 +4,11 @@ import numpy as np
 
 from trustnet.features.table import FeatureTable
 
-_MOST_COUNTED = 3  # one habit often shows in several signals
+_MOST_COUNTED = 2  # one habit often shows in several signals
 
 
 def conduct_count(table: FeatureTable) -> np.ndarray:
-    """How many signals count against each account, up to three."""
+    """How many signals count against each account, up to two."""
     return _counted(table).sum(1).clip(max=_MOST_COUNTED)
 
 

@@ -18,8 +18,8 @@ from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import typical_values
 
 # A few labels cannot weigh the members, so the weights are pulled towards these, in logits for each standard deviation.
-_TREES, _NARROW_TREES, _KERNEL, _PRIOR = 0.7, 0.5, 0.3, 0.3
-_BLOCKS = {"post_ngrams": 0.5, "text_embedding": 0.3, "tuned_text": 0.3}
+_TREES, _MONOTONE_TREES, _PROFILE_TREES, _KERNEL, _PRIOR = 0.7, 0.2, 0.5, 0.7, 0.4
+_BLOCKS = {"post_ngrams": 0.7, "text_embedding": 0.3, "tuned_text": 0.3}
 _FEW_LABELS = 100  # beyond these, the narrow trees must earn their weight
 _PULL = 5.0
 # Set so that a model moved to another platform calls almost no one fake, and loses few of its own platform's fakes.
@@ -56,8 +56,15 @@ class Stack:
         for train, test in inner_folds(is_fake, folds):
             unseen[test] = Members.fit(table.take(train), is_fake[train], blanks).logits(table.take(test))
         unseen[:, -1] = priors[is_labelled]
-        narrow = _NARROW_TREES * min(1, _FEW_LABELS / len(table))
-        usual = [_TREES, narrow, narrow, _KERNEL, *(_BLOCKS.get(blank.name, 0) for blank in blanks), _PRIOR]
+        few = min(1, _FEW_LABELS / len(table))
+        usual = [
+            _TREES,
+            few * _MONOTONE_TREES,
+            few * _PROFILE_TREES,
+            _KERNEL,
+            *(_BLOCKS.get(blank.name, 0) for blank in blanks),
+            _PRIOR,
+        ]
         weights, intercept = _weigh(unseen, is_fake, np.array(usual))
         spread = weights * unseen.std(0)
         names = [name for name in everyone.known_numbers() if not everyone.traits_of(name).grows_with_input]
