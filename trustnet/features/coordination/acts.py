@@ -1,48 +1,71 @@
-"""What accounts can do alike: post a text, a link or a picture, or post at one moment."""
+"""What accounts can do alike: post a text, a link or a picture, repost a source, or post at one moment."""
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from trustnet.data.picture_files import picture_keys
-from trustnet.data.text import LINK, topic_wording
+from trustnet.data.text import EMOJI, LINK, MENTION
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.coordination.sketches import Numbered, near_copies
+from trustnet.features.coordination.biclusters import MIN_ACTS
+from trustnet.features.coordination.moments import as_moments, timed_posts
+from trustnet.features.coordination.sketches import Numbered, near_copies, rarity
 
-MOMENT_SECONDS = 15
 _WORDINGS = "wordings"  # no kind of act, but the letters behind those of texts
 _MIN_TEXT_BYTES = 24  # anyone may say "good morning"
 _MAX_TEXT_CHARACTERS = 500
+_NOT_LETTERS = rf"{LINK}|{MENTION}|{EMOJI}|<[a-z/][^<>]*>|[^\p{{L}}\p{{N}}]"
+_MIN_JACCARD, _MIN_WEIGHTED_JACCARD = 0.3, 0.5
 
 
-def acts_by_kind(shards: Iterable[tuple[int, Windows]], examples: bool = False) -> dict[str, pl.DataFrame]:
-    """For each kind that the input has, the distinct rows of `account` and a numeric `act`.
+class Acts(NamedTuple):
+    """What the accounts of an input did."""
 
-    Moments keep an `example` of the act, and with `examples` all kinds do. Each shard's rows wait on disk.
+    by_kind: dict[str, pl.DataFrame]  # for each kind that the input has, rows of `account` and a numeric `act`
+    posts: np.ndarray  # how many each account has
+
+
+def collect_acts(shards: Iterable[tuple[int, Windows]], accounts: int, examples: bool = False) -> Acts:
+    """Read each shard once. Its rows wait on disk until all are read.
+
+    Args:
+        shards: Windows, each after the number of its first account.
+        accounts: How many accounts the shards hold in all.
+        examples: Whether rows keep an `example` of their act, as text. Moments need none.
     """
     parts: dict[str, list[Path]] = defaultdict(list)
+    posts = np.zeros(accounts, np.int64)
     with tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
         for first, windows in shards:
-            for kind, rows in _acts(windows).items():
-                if kind != _WORDINGS:
-                    rows = rows if examples or kind == "moments" else rows.drop("example")
-                    rows = _distinct(rows.with_columns(pl.col(ACCOUNT) + first))
+            posts[first : first + len(windows)] = np.bincount(windows.posts[ACCOUNT], minlength=len(windows))
+            for kind, rows in _acts(windows):
+                rows = rows if examples else rows.drop("example", strict=False)
                 parts[kind].append(Path(scratch) / f"{kind}-{first}")
-                rows.write_ipc(parts[kind][-1], compression="lz4")
-        as_leaders = _rewordings(parts.pop(_WORDINGS, []))
-        return {
-            kind: pl.concat(as_leaders(_load(path)) if kind == "texts" else _load(path) for path in paths)
-            for kind, paths in parts.items()
-        }
+                rows.with_columns(pl.col(f"^({ACCOUNT})$") + first).write_ipc(parts[kind][-1], compression="lz4")
+        clusters = _text_clusters(parts.pop(_WORDINGS)) if _WORDINGS in parts else None
+        by_kind: dict[str, pl.DataFrame] = {}
+        for kind, paths in parts.items():
+            if kind == "texts" and clusters is not None:
+                by_kind |= _by_likeness(map(_load, paths), clusters)
+            else:
+                rows = pl.concat(map(_load, paths))
+                by_kind[kind] = (
+                    as_moments(rows) if kind == "moments" else _one_per_post(rows) if "post" in rows else rows
+                )
+    return Acts(by_kind, posts)
 
 
-def _rewordings(wordings: list[Path]) -> Callable[[pl.DataFrame], pl.DataFrame]:
-    """Texts are known by their exact letters so far. What this returns makes one act of each text's rewordings."""
-    keys = np.concatenate([np.zeros(0, np.uint64), *(_load(path)["act"].to_numpy().copy() for path in wordings)])
+def _text_clusters(wordings: list[Path]) -> pl.DataFrame:
+    """A row for each distinct text, sorted by its `act`, with its cluster at each degree of likeness.
+
+    No one degree serves. Loose rewordings of a message are less alike than two messages from one template.
+    """
+    keys = np.concatenate([_load(path)["act"].to_numpy().copy() for path in wordings])
     keys.sort()
     keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
 
@@ -53,47 +76,62 @@ def _rewordings(wordings: list[Path]) -> Callable[[pl.DataFrame], pl.DataFrame]:
             yield numbers[is_new[numbers]], rows["letters"].filter(is_new[numbers])
             is_new[numbers] = False
 
-    leader = near_copies(each_text_once, len(keys))
+    loose = near_copies(each_text_once(), len(keys), _MIN_JACCARD)
+    # Only a cluster of several texts is worth splitting, and most texts are in none.
+    is_split = np.bincount(loose)[loose] >= MIN_ACTS
+    renumbered, count = is_split.cumsum(dtype=np.int32) - 1, int(is_split.sum())
 
-    def as_leaders(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows.sort("act")  # searches in order stay in the processor's cache
-        return _distinct(rows.with_columns(act=leader[np.searchsorted(keys, rows["act"].to_numpy())]))
+    def each_text_to_split() -> Iterator[Numbered]:
+        for numbers, texts in each_text_once():
+            yield renumbered[numbers[is_split[numbers]]], texts.filter(is_split[numbers])
 
-    return as_leaders
+    weights = rarity((texts for _, texts in each_text_to_split()), count)
+    close = loose + count
+    close[is_split] = near_copies(each_text_to_split(), count, _MIN_WEIGHTED_JACCARD, weights)
+    exact = np.arange(len(keys), dtype=np.int32)
+    return pl.DataFrame({"act": keys, "copies": exact, "near copies": close, "rewordings": loose})
+
+
+def _by_likeness(pieces: Iterable[pl.DataFrame], clusters: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    keys = clusters["act"].to_numpy()
+    in_order = (rows.sort("act") for rows in pieces)  # searches in order stay in the processor's cache
+    rows = pl.concat(rows.with_columns(act=np.searchsorted(keys, rows["act"].to_numpy())) for rows in in_order)
+    return {each.name: rows.with_columns(act=each.gather(rows["act"])) for each in clusters.drop("act")}
 
 
 def _load(path: Path) -> pl.DataFrame:
     return pl.read_ipc(path.read_bytes())
 
 
-def _distinct(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.group_by(ACCOUNT, "act").agg(pl.col("^example$").min())
+def _one_per_post(rows: pl.DataFrame) -> pl.DataFrame:
+    """One post with nine pictures is one act. Of the shared ones it stands for the most shared that is no signature."""
+    rows = rows.with_columns(sharers=pl.col(ACCOUNT).n_unique().over("act"), repeats=pl.len().over(ACCOUNT, "act"))
+    rows = rows.sort(pl.col("sharers") == 1, "repeats", -pl.col("sharers").cast(pl.Int64), "act", pl.col("^example$"))
+    return rows.unique([ACCOUNT, "post"], keep="first").drop("post", "sharers", "repeats")
 
 
-def _acts(windows: Windows) -> dict[str, pl.DataFrame]:
-    posts, kinds = windows.posts, {}
+def _acts(windows: Windows) -> Iterator[tuple[str, pl.DataFrame]]:
+    posts = windows.posts.with_row_index("post")
     if "text" in posts:
-        letters = topic_wording(pl.col("example").str.slice(0, _MAX_TEXT_CHARACTERS)).str.replace_all(
-            " ", "", literal=True
-        )
+        letters = pl.col("example").str.slice(0, _MAX_TEXT_CHARACTERS).str.replace_all(_NOT_LETTERS, "")
         texts = posts.select(example=pl.col("text").unique()).with_columns(letters=letters.str.to_lowercase())
         texts = texts.filter(pl.col("letters").str.len_bytes() >= _MIN_TEXT_BYTES).with_columns(
             act=pl.col("letters").hash()
         )
-        kinds[_WORDINGS] = texts.select("act", "letters").unique("act").sort("act")
-        kinds["texts"] = posts.select(ACCOUNT, example="text").join(texts.drop("letters"), "example")
-        links = posts.select(ACCOUNT, example=pl.col("text").str.extract_all(LINK)).explode("example").drop_nulls()
-        kinds["links"] = links.with_columns(act=pl.col("example").str.strip_chars_end(".,;:!?)").hash())
+        yield _WORDINGS, texts.select("act", "letters").unique("act").sort("act")
+        yield "texts", posts.select(ACCOUNT, example="text").join(texts.drop("letters"), "example")
+        links = posts.select(ACCOUNT, "post", example=pl.col("text").str.extract_all(LINK)).explode("example")
+        yield "links", links.drop_nulls().with_columns(act=pl.col("example").str.strip_chars_end(".,;:!?)").hash())
     if "images" in posts:
-        pictures = windows.picture_pairs().select(ACCOUNT, example="image")
+        pictures = posts.select(ACCOUNT, "post", example="images").explode("example").drop_nulls()
         names = pictures["example"].unique()
         keys = names.to_frame().with_columns(
             act=pl.Series(picture_keys(windows.folder, names.to_list()), dtype=pl.Binary)
         )
-        kinds["pictures"] = pictures.join(keys.filter(pl.col("act") != b""), "example").with_columns(
-            pl.col("act").hash()
-        )
+        yield "pictures", pictures.join(keys.filter(pl.col("act") != b""), "example").with_columns(pl.col("act").hash())
+    if "repost_of" in posts:
+        # The column names an author. To repost one again and again is to follow them, which is no single act.
+        reposts = posts.select(ACCOUNT, example="repost_of").drop_nulls().unique(keep="none")
+        yield "reposts", reposts.with_columns(act=pl.col("example").hash())
     if "created_at" in posts:
-        times = posts.select(ACCOUNT, example="created_at").drop_nulls()
-        kinds["moments"] = times.with_columns(act=(pl.col("example").dt.epoch("s") // MOMENT_SECONDS).cast(pl.Int32))
-    return kinds
+        yield "moments", timed_posts(posts)

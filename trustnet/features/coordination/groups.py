@@ -5,32 +5,37 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from trustnet.data.accounts import Data, read_accounts
 from trustnet.data.windows import ACCOUNT, Windows, cut_windows
 from trustnet.errors import InputError
 from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup
-from trustnet.features.coordination.acts import MOMENT_SECONDS, acts_by_kind
-from trustnet.features.coordination.chance import MIN_SHARED, VIRAL, unlikely_pairs
+from trustnet.features.coordination.acts import Acts, collect_acts
+from trustnet.features.coordination.biclusters import find_biclusters
+from trustnet.features.coordination.incidence import Incidence
+from trustnet.features.coordination.merging import merge
+from trustnet.features.coordination.moments import TICK_SECONDS, background
+from trustnet.features.coordination.validation import rings_among
 from trustnet.features.table import FeatureTable, Traits
 
-_TIES_AT_ONCE = 100_000
 _EVIDENCE = {
-    "texts": "{} texts posted alike, such as “{}” by {} of them",
+    **dict.fromkeys(["copies", "near copies", "rewordings"], "{} texts posted alike, such as “{}” by {} of them"),
     "links": "{} links in common, such as {} from {} of them",
     "pictures": "{} pictures in common, such as {} from {} of them",
-    "moments": "{} moments of posting together, such as {} by {} of them",
+    "reposts": "{} reposted sources in common, such as {} by {} of them",
+    "moments": "{} moments of posting together, such as the two minutes from {} by {} of them",
 }
 
 
 class CoordinationFeatures(CrossAccountGroup):
+    """The size of each account's coordinated group, and ties between its members."""
+
     def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
-        if users.height < MIN_ACCOUNTS_TO_COMPARE or not (acts := acts_by_kind(shards)):
+        if users.height < MIN_ACCOUNTS_TO_COMPARE or not (acts := collect_acts(shards, users.height)).by_kind:
             return FeatureTable(users.height)
         numbered = users.select("user_id").with_row_index(ACCOUNT)
-        members = numbered.join(_members(users, acts)[0], ACCOUNT, "left", maintain_order="left")
-        acted = np.isin(np.arange(users.height), pl.concat(rows[ACCOUNT].unique() for rows in acts.values()))
+        members = numbered.join(_search(users, acts)[0], ACCOUNT, "left", maintain_order="left")
+        acted = np.isin(np.arange(users.height), pl.concat(rows[ACCOUNT].unique() for rows in acts.by_kind.values()))
         sizes = np.where(acted, members["group_size"].fill_null(0).to_numpy(), np.nan)
         leader = pl.when(pl.col("group").is_not_null()).then(pl.col("user_id").min().over("group"))
         return FeatureTable(
@@ -43,60 +48,62 @@ class CoordinationFeatures(CrossAccountGroup):
 
 
 def find_groups(data: Data, max_posts: int = 200) -> pl.DataFrame:
-    """`user_id`, `group`, `group_size` and `evidence`, for the accounts that are in a group. Group 0 is the largest."""
+    """`user_id`, `group`, `group_size` and `evidence`, for the accounts that are in a group. Group 0 is the largest.
+
+    Args:
+        data: Accounts with their posts, in any form that `read_accounts` takes.
+        max_posts: How many of each account's latest posts are read.
+    """
     windows = cut_windows(read_accounts(data, labels=False), max_posts)
-    if not (acts := acts_by_kind([(0, windows)], examples=True)):
-        raise InputError("Finding groups needs posts with text, created_at or images.")
-    members, pairs = _members(windows.users, acts)
-    evidence = pl.concat(_evidence(kind, acts[kind], members, pairs[kind]) for kind in acts)
+    if not (acts := collect_acts([(0, windows)], len(windows), examples=True)).by_kind:
+        raise InputError("Finding groups needs posts with text, created_at, images or repost_of.")
+    members, common = _search(windows.users, acts)
+    evidence = pl.concat(_evidence(kind, rows, members, common[kind]) for kind, rows in acts.by_kind.items())
+    # Of the degrees of likeness between texts, only the one that explains the most posts is quoted.
+    evidence = evidence.filter(
+        pl.int_range(pl.len()).over("group", "form") == pl.col("uses").arg_max().over("group", "form")
+    )
     evidence = evidence.group_by("group").agg(pl.col("evidence").str.join("; "))
     named = members.join(evidence, on="group").join(windows.users.select("user_id").with_row_index(ACCOUNT), on=ACCOUNT)
     return named.select("user_id", "group", "group_size", "evidence").sort("group", "user_id")
 
 
-def _members(users: pl.DataFrame, acts: dict[str, pl.DataFrame]) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
-    """Rows of `account`, `group` and `group_size`; and for each kind of act, the accounts that it tied."""
+def _search(users: pl.DataFrame, acts: Acts) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
+    """Rows of `account`, `group` and `group_size`; and for each kind, rows of `group` and an `act` that made it."""
     # In the order of their ids, so that the order of the input cannot break a tie.
     by_id = users["user_id"].arg_sort()
     ranked = pl.lit(by_id.arg_sort()).gather(pl.col(ACCOUNT)).alias(ACCOUNT)
-    pairs = {
-        kind: unlikely_pairs(rows.with_columns(ranked), users.height, _resolution(rows) if kind == "moments" else None)
-        for kind, rows in acts.items()
-    }
-    ends = pl.concat(pairs.values()).cast(pl.Int32).to_numpy().T
-    ties = sparse.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(users.height,) * 2)
-    # A tie counts only where its two accounts have a partner in common, so one stray tie cannot join two groups.
-    pieces = np.array_split(ends, ends.shape[1] // _TIES_AT_ONCE + 1, axis=1)
-    firm = np.hstack([some[:, (ties[some[0]] * ties[some[1]]).sum(1) > 0] for some in pieces])
-    piece = connected_components(
-        sparse.coo_array((np.ones(firm.shape[1], bool), tuple(firm)), shape=ties.shape), False
-    )[1]
-    members = pl.DataFrame({ACCOUNT: by_id, "piece": piece}).with_columns(group_size=pl.len().over("piece"))
-    number = pl.struct(-pl.col("group_size").cast(pl.Int64), "piece").rank("dense") - 1
-    members = members.filter(pl.col("group_size") >= 3).select(ACCOUNT, "group_size", group=number)
-    return members, {
-        kind: by_id.gather(rows[ACCOUNT].unique()).alias(ACCOUNT).to_frame() for kind, rows in pairs.items()
+    posts = acts.posts[by_id.to_numpy()]
+    found, alarms, common = [], np.zeros(0), {}
+    for kind, rows in acts.by_kind.items():
+        rows = rows.select(ranked, pl.exclude(ACCOUNT, "example"))
+        incidence = Incidence.of(rows, posts, background if kind == "moments" else None)
+        rings, their_alarms = rings_among(find_biclusters(incidence), incidence)
+        ring, act = rings.acts.nonzero()
+        found.append(rings.members)
+        common[kind] = (len(alarms) + ring, incidence.acts[act])
+        alarms = np.append(alarms, their_alarms)
+    members, group = merge(sparse.vstack(found, format="csr"), alarms)
+    return members.with_columns(by_id.gather(members[ACCOUNT]).alias(ACCOUNT)), {
+        kind: pl.DataFrame({"group": group[ring], "act": act}).unique() for kind, (ring, act) in common.items()
     }
 
 
-def _resolution(moments: pl.DataFrame) -> int:
-    """Some platforms give whole minutes, or only days."""
-    seconds = moments["example"].dt.epoch("s").to_numpy()
-    return max(MOMENT_SECONDS, int(np.gcd.reduce(np.append(seconds - seconds[:1].sum(), 86400))))
-
-
-def _evidence(kind: str, acts: pl.DataFrame, members: pl.DataFrame, tied: pl.DataFrame) -> pl.DataFrame:
-    """For each group that this kind of act tied: the acts that are mostly its own, and the most shared of them."""
-    acts = acts.with_columns(everyone=pl.len().over("act")).filter(pl.col("everyone") <= VIRAL)
+def _evidence(kind: str, rows: pl.DataFrame, members: pl.DataFrame, common: pl.DataFrame) -> pl.DataFrame:
+    """For each group that this kind of act made: how many acts, and the one that most members share."""
+    rows = rows.filter(pl.col("act").is_in(common["act"].implode()))
+    uses = rows.join(members, on=ACCOUNT).join(common, on=["group", "act"], how="semi")
+    if kind == "moments":
+        uses = uses.with_columns(
+            example=pl.from_epoch(pl.col("act").cast(pl.Int64) * TICK_SECONDS).dt.strftime("%F %T UTC")
+        )
     shared = (
-        acts.join(members.join(tied, on=ACCOUNT), on=ACCOUNT)
-        .group_by("group", "act")
-        .agg(pl.col("example").min(), pl.col("everyone").first(), sharers=pl.len())
-        .filter(pl.col("sharers") >= 2)
-        .sort(pl.col("sharers") ** 2 / pl.col("everyone"), "example", descending=True)
+        uses.group_by("group", "act")
+        .agg(pl.col("example").min(), sharers=pl.col(ACCOUNT).n_unique())
+        .sort("sharers", "example", descending=True)
         .group_by("group")
-        .agg(pl.col("example", "sharers").first(), acts=pl.len())
-        .filter(pl.col("acts") >= MIN_SHARED)
+        .agg(pl.col("example", "sharers").first(), acts=pl.len(), uses=pl.col("sharers").sum())
     )
-    example = pl.col("example").dt.strftime("%F %T UTC") if kind == "moments" else pl.col("example").str.slice(0, 80)
-    return shared.select("group", evidence=pl.format(_EVIDENCE[kind], "acts", example, "sharers"))
+    example = pl.col("example").str.slice(0, 80)
+    form = _EVIDENCE[kind]
+    return shared.select("group", "uses", form=pl.lit(form), evidence=pl.format(form, "acts", example, "sharers"))

@@ -1,15 +1,16 @@
 """Texts that are the same or nearly so, found by MinHash without comparing all pairs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 SHINGLE_BYTES = 6  # two Chinese characters, or about a word of Latin letters
 _BANDS, _HASHES_PER_BAND = 20, 3
-_MIN_LIKENESS = 0.35  # Jaccard
-_BYTES_AT_ONCE, _PAIRS_AT_ONCE = 400_000, 100_000
+_BYTES_AT_ONCE, _TEXTS_AT_ONCE, _PAIRS_AT_ONCE = 400_000, 1000, 100_000
 _COUNTER_BITS = 22
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, _BANDS * _HASHES_PER_BAND, np.uint32) | np.uint32(1)
@@ -17,28 +18,32 @@ _MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, _BANDS * _HASHES_PER_B
 Numbered = tuple[np.ndarray, pl.Series]  # distinct texts, after their numbers
 
 
-def near_copies(pieces: Callable[[], Iterable[Numbered]], count: int) -> np.ndarray:
-    """For each of `count` texts, the lowest number of one that it rewords, or else its own. They are read twice.
+def near_copies(
+    pieces: Iterable[Numbered], count: int, min_jaccard: float, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """A number for each text that its near copies share, by single linkage.
 
-    A text is compared with that one itself. Chains of likeness would join everything that shares stock phrases.
+    Args:
+        pieces: Each text once.
+        count: How many texts there are.
+        min_jaccard: The similarity at which two texts are linked.
+        weights: What `rarity` gives, or None for shingles to weigh the same.
     """
-    weights = rarity((texts for _, texts in pieces()), count)
     signatures = np.empty((count, len(_MULTIPLIERS)), np.uint16)
-    for numbers, texts in pieces():
+    for numbers, texts in pieces:
         signatures[numbers] = minhash(texts, weights)
-    leader = np.arange(count, dtype=np.uint32)
-
-    def follow(texts: np.ndarray, candidates: np.ndarray) -> None:
-        earlier = np.flatnonzero(candidates < leader[texts])
-        for some in np.array_split(earlier, len(earlier) // _PAIRS_AT_ONCE + 1):
-            alike = some[(signatures[texts[some]] == signatures[candidates[some]]).mean(1) >= _MIN_LIKENESS]
-            leader[texts[alike]] = candidates[alike]
-
+    cluster = np.arange(count, dtype=np.int32)
     for band in np.split(signatures, _BANDS, axis=1):
-        follow(*_firsts_of_buckets(band))
-    for _ in range(2):
-        follow(np.arange(count, dtype=np.uint32), leader[leader])
-    return leader
+        pairs = np.array(_firsts_of_buckets(band))
+        pairs = pairs[:, cluster[pairs[0]] != cluster[pairs[1]]]
+        alike = [
+            some[:, (signatures[some[0]] == signatures[some[1]]).mean(1) >= min_jaccard]
+            for some in np.array_split(pairs, pairs.shape[1] // _PAIRS_AT_ONCE + 1, axis=1)
+        ]
+        ends = cluster[np.hstack(alike)]
+        links = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(count, count))
+        cluster = connected_components(links, directed=False)[1][cluster]
+    return cluster
 
 
 def _firsts_of_buckets(band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,7 +65,12 @@ def _firsts_of_buckets(band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def rarity(pieces: Iterable[pl.Series], count: int) -> np.ndarray:
-    """A weight for each hashed shingle, which is low for stock phrases."""
+    """A weight for each hashed shingle, which is low for stock phrases.
+
+    Args:
+        pieces: Each text once.
+        count: How many texts there are.
+    """
     uses = np.zeros(1 << _COUNTER_BITS, np.uint32)
     for texts in pieces:
         for shingles, _ in map(_shingles, _small_pieces(texts)):
@@ -69,14 +79,30 @@ def rarity(pieces: Iterable[pl.Series], count: int) -> np.ndarray:
     return np.log1p(count / np.maximum(uses, 30)).astype(np.float32) ** 2
 
 
-def minhash(texts: pl.Series, weights: np.ndarray) -> np.ndarray:
-    """Two rows agree in about the share of weight that their texts have in common."""
+def minhash(texts: pl.Series, weights: np.ndarray | None = None) -> np.ndarray:
+    """A signature for each text. Two agree in about the share of weight that their texts have in common.
+
+    Args:
+        texts: None is shorter than a shingle.
+        weights: What `rarity` gives, or None for shingles to weigh the same.
+    """
 
     def signatures(some: pl.Series) -> np.ndarray:
         shingles, starts = _shingles(some)
-        cost = 1 / weights[shingles >> (32 - _COUNTER_BITS)]
-        least = [np.minimum.reduceat((shingles * each).astype(np.float32) * cost, starts) for each in _MULTIPLIERS]
-        return np.array(least).view(np.uint32).T.astype(np.uint16)  # their last 16 bits
+        lengths = np.diff(starts, append=len(shingles))
+        least = np.empty((len(some), len(_MULTIPLIERS)), np.uint16)
+        # Texts of like length are the columns of one array, whose minima vectorise as those of ragged rows do not.
+        for rows in np.array_split(lengths.argsort(), len(some) // _TEXTS_AT_ONCE + 1):
+            block = shingles[starts[rows] + np.minimum(np.arange(lengths[rows].max())[:, None], lengths[rows] - 1)]
+            if weights is None:
+                minima = [(block * each).min(0) for each in _MULTIPLIERS]
+            else:
+                cost = 1 / weights[block >> (32 - _COUNTER_BITS)]
+                minima = [
+                    (np.abs((block * each).view(np.int32).astype(np.float32)) * cost).min(0) for each in _MULTIPLIERS
+                ]
+            least[rows] = np.array(minima).view(np.uint32).T  # their last 16 bits
+        return least
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
         return np.concatenate(

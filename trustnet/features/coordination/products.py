@@ -1,0 +1,45 @@
+"""Products of sparse matrices, some rows at a time, so that the whole of one is never in memory."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import sparse
+
+_MULTIPLICATIONS_AT_ONCE = 2_000_000
+
+Filter = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+def overlaps(left: sparse.csr_array, right: sparse.csr_array, keep: Filter) -> sparse.csr_array:
+    """The entries of `left @ right` that are 2 or more and pass a filter.
+
+    Args:
+        left: A matrix of ones.
+        right: A matrix of ones.
+        keep: From the rows, columns and values of entries, to whether each is kept.
+    """
+    kept = []
+    for rows, piece in _pieces(left, right):
+        at = np.flatnonzero(piece.data >= 2)
+        row = np.searchsorted(piece.indptr, at, "right") - 1
+        passes = keep(row + rows.start, piece.indices[at], piece.data[at])
+        at, row = at[passes], row[passes]
+        kept.append(sparse.csr_array((piece.data[at], (row, piece.indices[at])), shape=piece.shape))
+    return sparse.vstack(kept, format="csr")
+
+
+def masked_product(left: sparse.csr_array, right: sparse.csr_array, mask: sparse.csr_array) -> sparse.csr_array:
+    """The entries of `left @ right` that a mask has, as floats.
+
+    Args:
+        left: The first factor.
+        right: The second factor.
+        mask: Ones, in the shape of the product.
+    """
+    return sparse.vstack([piece * mask[rows] for rows, piece in _pieces(left, right)], format="csr", dtype=float)
+
+
+def _pieces(left: sparse.csr_array, right: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_array]]:
+    work = (left @ np.diff(right.indptr).astype(np.int64)).cumsum() // _MULTIPLICATIONS_AT_ONCE
+    firsts = np.flatnonzero(np.diff(work)) + 1
+    return ((rows, left[rows] @ right) for rows in map(slice, [0, *firsts], [*firsts, len(work)]))
