@@ -30,7 +30,9 @@ def forest() -> RandomForestClassifier:
 ON_FEATURES: dict[str, Callable[[], Any]] = {
     "depth-2 tree": lambda: DecisionTreeClassifier(max_depth=2, class_weight="balanced", random_state=0),
     "forest": forest,
-    "boosted trees": lambda: LGBMClassifier(num_leaves=15, learning_rate=0.04, n_estimators=300, class_weight="balanced", verbose=-1),
+    "boosted trees": lambda: LGBMClassifier(
+        num_leaves=15, learning_rate=0.04, n_estimators=300, class_weight="balanced", verbose=-1
+    ),
 }
 ON_TEXT: dict[str, Callable[[], Any]] = {
     "character TF-IDF": lambda: _tf_idf(analyzer="char"),
@@ -43,7 +45,10 @@ def plain_features(accounts: Accounts) -> pl.DataFrame:
     users, column = accounts.users, pl.col
     features = {name: column(name) for name, kind in users.schema.items() if kind in (pl.Float64, pl.Boolean)}
     for name in filter(users.__contains__, _PROFILE_TEXTS):
-        features |= {f"{name}_characters": column(name).str.len_chars(), f"{name}_numerals": column(name).str.count_matches(r"\d")}
+        features |= {
+            f"{name}_characters": column(name).str.len_chars(),
+            f"{name}_numerals": column(name).str.count_matches(r"\d"),
+        }
     if "followers" in users:
         features["ratio"] = column("followers") / (column("following") + 1)
         features["posts_per_follower"] = column("post_count") / (column("followers") + 1)
@@ -66,12 +71,21 @@ def _post_features(posts: pl.DataFrame) -> pl.DataFrame:
         posts, time = posts.sort("created_at"), pl.col("created_at")
         gap, hour = time.diff().dt.total_seconds(), time.dt.hour()
         per_post |= {"gap": gap.log1p(), "burst": gap < 60, "hour": hour}
-        per_account |= {"hours": entropy(hour), "usual_gap": gap.log1p().median(), "gaps": entropy((2 * gap.log1p()).round())}
+        per_account |= {
+            "hours": entropy(hour),
+            "usual_gap": gap.log1p().median(),
+            "gaps": entropy((2 * gap.log1p()).round()),
+        }
     if "text" in posts:
         text = pl.col("text")
-        per_post |= {"length": text.str.len_chars()} | {name: text.str.count_matches(mark) for name, mark in _MARKS.items()}
+        per_post |= {"length": text.str.len_chars()} | {
+            name: text.str.count_matches(mark) for name, mark in _MARKS.items()
+        }
         joined = text.str.join(" ")
-        per_account |= {"distinct": text.n_unique() / pl.len(), "alphabet": joined.str.split("").list.n_unique() / (joined.str.len_chars() + 1)}
+        per_account |= {
+            "distinct": text.n_unique() / pl.len(),
+            "alphabet": joined.str.split("").list.n_unique() / (joined.str.len_chars() + 1),
+        }
     if "client" in posts:
         per_account["clients"] = pl.col("client").n_unique()
     for name, value in per_post.items():
@@ -97,5 +111,8 @@ def pooled_forest(sets: Sequence[tuple[pl.DataFrame, np.ndarray]], new: pl.DataF
 def few_labels(is_fake: np.ndarray, draw: int, count: int = 50) -> np.ndarray:
     """A mask of `count` accounts in the classes' proportions, with at least five of each."""
     rng, fakes = np.random.default_rng(draw), min(max(round(count * is_fake.mean()), 5), count - 5)
-    chosen = [rng.choice(np.flatnonzero(is_fake == side), size, replace=False) for side, size in ((True, fakes), (False, count - fakes))]
+    chosen = [
+        rng.choice(np.flatnonzero(is_fake == side), size, replace=False)
+        for side, size in ((True, fakes), (False, count - fakes))
+    ]
     return np.isin(np.arange(len(is_fake)), np.concatenate(chosen))

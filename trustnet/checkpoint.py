@@ -17,8 +17,9 @@ from safetensors.numpy import load, save
 from trustnet.atomic import new_folder, restore
 from trustnet.console import log
 from trustnet.errors import InputError
-from trustnet.extraction import TrainingRows
+from trustnet.extraction import TrainingRows, marks_reposts
 from trustnet.features.base import FeatureGroup
+from trustnet.features.comparability import CrawlScope
 from trustnet.heads.base import GENERAL_FAKE_SHARE, Head
 from trustnet.heads.state import STATE_FILE, Json
 from trustnet.method import Method
@@ -43,7 +44,7 @@ class Training:
     sets: int
     finetuned: bool
     fake_share: float  # that its probabilities assume
-    depth: float | None  # how many posts its crawl took from an account. None for a general model, which takes any
+    depth: float | None  # how many posts its crawl took from an account, if known
     seen: np.ndarray  # fingerprints of the labelled accounts, a base model's included
 
     @classmethod
@@ -63,6 +64,11 @@ class Training:
             None if len(sets) > 1 else sets[0].depth,
             np.unique(np.concatenate(seen)),
         )
+
+    @property
+    def scope(self) -> CrawlScope | None:
+        """None for a general model, whose features hold in any crawl."""
+        return CrawlScope(self.depth, marks_reposts(self.columns)) if self.sets == 1 else None
 
     def check_columns(self, given: list[str]) -> None:
         """A general model expects only some of its columns from any one platform."""

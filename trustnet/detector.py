@@ -122,7 +122,7 @@ class Detector:
         elif encoder is not None:
             raise InputError("An encoder is used only where its top layers are trained. Set encoder_layers too.")
         rows = adapted._training_rows(data, genuine, labels)
-        table = rows.table.hiding("tuned_text", np.isin(rows.fingerprints, spent))
+        table = rows.table.withholding(["tuned_text"], np.isin(rows.fingerprints, spent))
         tuned = head.finetuned(table, rows.labels, np.isin(rows.fingerprints, before.seen))
         share = assumed_fake_share(rows.labels, *(each.predict(table).fake_probability for each in (head, tuned)))
         training = replace(Training.of([rows], before), fake_share=share)
@@ -221,7 +221,7 @@ class Detector:
         training = self.training
         with self._shards(data, None, False) as shards:
             training.check_columns(columns_of(shards.whole))
-            return replace(self._extraction(training.groups), trained_depth=training.depth).map(shards, finish)
+            return replace(self._extraction(training.groups), trained_scope=training.scope).map(shards, finish)
 
     def _training_rows(self, data: Data, genuine: str | None, labels: Labels, need_labels: bool = True) -> TrainingRows:
         with self._shards(data, genuine, labels) as shards:

@@ -16,7 +16,7 @@ from trustnet.data.shards import Shard, Shards
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.distributed import RayCluster
 from trustnet.features.base import CrossAccountGroup, FeatureGroup
-from trustnet.features.depth import comparable
+from trustnet.features.comparability import CrawlScope, comparable
 from trustnet.features.table import FeatureTable
 from trustnet.method import Window
 
@@ -31,7 +31,7 @@ class TrainingRows:
     labels: pl.Series
     fingerprints: np.ndarray
     posts: int
-    depth: int | None
+    depth: float | None
     columns: list[str]
     groups: list[str]  # those that gave this data anything
 
@@ -42,14 +42,14 @@ class Extraction:
     window: Window
     device: str
     cluster: RayCluster | None = None
-    trained_depth: float | None = None  # of the crawl behind the model that these features are for
+    trained_scope: CrawlScope | None = None  # of the crawl behind the model that these features are for
 
     def windows(self, accounts: Accounts) -> Windows:
         return cut_windows(accounts, self.window.max_posts, self.window.max_days)
 
-    def depth(self, accounts: Accounts) -> int | None:
-        """How many posts a full window of this crawl holds."""
-        return accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
+    def scope(self, accounts: Accounts) -> CrawlScope:
+        depth = accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
+        return CrawlScope(depth, marks_reposts(columns_of(accounts)))
 
     def map(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
         """What `finish` makes of each shard's features, in order."""
@@ -79,7 +79,7 @@ class Extraction:
             kept["label"].gather(order),
             fingerprints(kept)[order],
             shards.posts,
-            self.depth(shards.whole),
+            self.scope(shards.whole).depth,
             columns_of(shards.whole),
             [name for name in self.groups if any(name in fruitful for _, fruitful in parts)],
         )
@@ -106,8 +106,11 @@ class _Work:
             name: across[name] if name in across else group.compute(windows, extraction.device)
             for name, group in extraction.groups.items()
         }
-        depths = extraction.depth(shard.accounts), extraction.trained_depth
-        return self.finish(windows, {name: comparable(table, *depths) for name, table in tables.items()})
+        if trained := extraction.trained_scope:
+            tables = {
+                name: comparable(table, extraction.scope(shard.accounts), trained) for name, table in tables.items()
+            }
+        return self.finish(windows, tables)
 
 
 def side_by_side(windows: Windows, tables: ByGroup) -> FeatureTable:
@@ -129,8 +132,12 @@ def fingerprints(users: pl.DataFrame) -> np.ndarray:
 
 def columns_of(accounts: Accounts) -> list[str]:
     tables = {"users": accounts.users, "posts": accounts.posts}
-    unused = ("user_id", "post_id", "label", "fold")
+    unused = ("user_id", "post_id", "label", "fold", *accounts.coverage.uncollected)
     return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
+
+
+def marks_reposts(columns: list[str]) -> bool:
+    return "posts.is_repost" in columns or "posts.repost_of" in columns
 
 
 def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:

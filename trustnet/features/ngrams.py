@@ -9,7 +9,7 @@ from scipy import sparse
 from trustnet.data.text import wording
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import FeatureGroup
-from trustnet.features.table import Block, FeatureTable
+from trustnet.features.table import Block, FeatureTable, Traits
 
 _BITS = 20
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing. Saved models depend on it
@@ -36,7 +36,8 @@ class NgramFeatures(FeatureGroup):
             for name, (_, rows, texts) in sources.items()
             if texts
         }
-        return FeatureTable(len(windows), blocks=blocks, sentences={name: sources[name][0] for name in blocks})
+        sentences = {name: sources[name][0] for name in blocks}
+        return FeatureTable(len(windows), {}, blocks, sentences, traits={"profile_ngrams": Traits(source="profile")})
 
 
 def count_ngrams(texts: pl.DataFrame, accounts: int, triples: bool = True) -> Block:

@@ -108,6 +108,7 @@ class StyleFeatures(FeatureGroup):
         return over_posts(
             FEATURES,
             Windows(windows.users, own),
+            "own posts",
             size=pl.col("words").str.len_bytes(),  # bytes, since a Chinese character says about what three letters do
             words_key=text_key(pl.col("letters")),
             opening_key=text_key(pl.col("letters").str.slice(0, 6)),

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from trustnet.features.units import Unit
 
-Source = Literal["profile", "times", "posts"]  # a crawl can lack any of these as a whole
+Source = Literal["profile", "times", "posts", "own posts"]  # a crawl can lack any of these as a whole
 
 
 @dataclass(frozen=True)
@@ -124,13 +124,15 @@ class FeatureTable:
         return replace(self, numbers=numbers, blocks=blocks)
 
     def withholding(self, names: Collection[str], rows: NDArray[np.bool_]) -> "FeatureTable":
-        """Those numbers become missing for those accounts, in a way that says nothing about them."""
+        """Those numbers and blocks become missing for those accounts, in a way that says nothing about them."""
         if not rows.any():
             return self
-        names = [name for name in names if name in self.numbers]
-        numbers = {name: np.where(rows, np.nan, self.numbers[name]) for name in names}
-        withheld = {name: pl.Series(rows | self.is_withheld([name])[:, 0]) for name in names}
-        return replace(self, numbers=self.numbers | numbers, withheld=self.withheld | withheld)
+        numbers = {name: np.where(rows, np.nan, own) for name, own in self.numbers.items() if name in names}
+        blocks = {name: replace(own, present=own.present & ~rows) for name, own in self.blocks.items() if name in names}
+        withheld = {name: pl.Series(rows | self.is_withheld([name])[:, 0]) for name in numbers}
+        return replace(
+            self, numbers=self.numbers | numbers, blocks=self.blocks | blocks, withheld=self.withheld | withheld
+        )
 
     def is_withheld(self, names: Sequence[str]) -> NDArray[np.bool_]:
         """A column for each name."""
@@ -146,12 +148,6 @@ class FeatureTable:
             if name in columns:
                 flags[:, index] = columns[name].fill_null(False).to_numpy()
         return flags
-
-    def hiding(self, block: str, rows: NDArray[np.bool_]) -> "FeatureTable":
-        """As if those accounts lacked that block."""
-        if (whole := self.blocks.get(block)) is None:
-            return self
-        return replace(self, blocks=self.blocks | {block: replace(whole, present=whole.present & ~rows)})
 
     def matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
         """A name that this table lacks gives a column of NaN."""

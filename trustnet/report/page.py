@@ -161,7 +161,7 @@ def _shown(value: object) -> str:
 
 
 def _groups(findings: Findings) -> list[dict[str, Any]] | None:
-    if not {"text", "created_at", "images"} & set(findings.accounts.posts.columns):
+    if not {"text", "created_at", "images", "repost_of"} & set(findings.accounts.posts.columns):
         return None
     members = find_groups(findings.accounts, findings.detector.method.window.max_posts)
     groups = members.group_by("group", "group_size", "evidence", maintain_order=True).agg(

@@ -42,7 +42,7 @@ class FusedHead(Head):
         stack, logits = self._stack, self._stack.logits(table)
         return Prediction(
             expit(logits),
-            stack.evidence(table),
+            stack.evidence_for(table, logits),
             stack.kinds.predict(table),
             stack.is_strange(table, logits),
             stack.lacks_conduct(table),

@@ -1,6 +1,6 @@
 """A model of one platform: several members, weighed by how well each does on accounts that it has not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -49,6 +49,8 @@ class Stack:
         known = np.ma.masked_invalid(np.full(len(labels), np.nan) if prior_logits is None else prior_logits)
         priors, is_labelled = known.filled(known.mean() if known.count() else 0), labels.is_not_null().to_numpy()
         table, labels, is_fake = labelled_rows(everyone, labels)
+        typical = typical_values(table.take(~is_fake))
+        table = _imputed(table, typical)
         members = Members.fit(table, is_fake, blanks)
         if not any(members.beside(None)):
             raise InputError("The labelled accounts have nothing to learn from. Add profile columns, or their posts.")
@@ -83,10 +85,11 @@ class Stack:
             Territory.fit(everyone, names),
             Territory.fit(everyone.take(suspects), names, _MOST_FAKES),
             KindModel.fit(table.take(is_fake), labels.filter(is_fake)),
-            typical_values(table.take(~is_fake)),
+            typical,
         )
 
     def logits(self, table: FeatureTable) -> np.ndarray:
+        table = self._as_read(table)
         shares = (weight * member.logits(table) for weight, member in self._weighed(self.weights))
         conduct = self.conduct_weight * conduct_count(table) if self.conduct_weight else np.zeros(len(table))
         return self.bend(sum(shares, conduct + self.intercept))
@@ -94,13 +97,18 @@ class Stack:
     def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
         total = conduct_contributions(table, self.conduct_weight) if self.conduct_weight else {}
         for weight, member in self._weighed(self.weights):
-            for name, push in member.pushes(table).items():
-                total[name] = total.get(name, 0) + weight * push
+            for name, push in member.pushes(self._as_read(table)).items():
+                total[name] = total.get(name, 0) + weight * push * ~table.is_withheld([name])[:, 0]
         return total
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
         shares = (share * member.evidence(table) for share, member in self._weighed(self.reliance))
         return np.minimum(sum(shares, np.zeros(len(table))), 1)
+
+    def evidence_for(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
+        """A withheld number cannot clear an account, but a score that is high in spite of it stands."""
+        evidence = self.evidence(table)
+        return np.where(logits > 0, self.evidence(self._as_read(table)), evidence) if table.withheld else evidence
 
     def is_strange(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
         """To be called fake, an account must also be like the fakes of training, and have nearly their columns."""
@@ -110,9 +118,20 @@ class Stack:
     def lacks_conduct(self, table: FeatureTable) -> np.ndarray | bool:
         return self.conduct_weight is not None and conduct_count(table) == 0
 
+    def _as_read(self, table: FeatureTable) -> FeatureTable:
+        """A general model was trained with gaps, and needs none filled."""
+        return _imputed(table, self.typical) if self.conduct_weight is None else table
+
     def _weighed(self, weights: np.ndarray) -> list[tuple[float, Member]]:
         pairs = zip(weights, self.members.beside(self.prior), strict=True)
         return [(weight, member) for weight, member in pairs if weight and member]
+
+
+def _imputed(table: FeatureTable, typical: dict[str, float]) -> FeatureTable:
+    """A withheld number takes the value of a typical genuine account, so that a poor crawl cannot accuse."""
+    names = [name for name in table.withheld if name in typical and name in table.numbers]
+    values = np.where(table.is_withheld(names), [typical[name] for name in names], table.matrix(names))
+    return replace(table, numbers=table.numbers | dict(zip(names, values.T, strict=True)))
 
 
 def _weigh(unseen: np.ndarray, is_fake: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, float]:

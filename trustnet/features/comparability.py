@@ -1,0 +1,36 @@
+"""The features that a model cannot rely on, because the crawl took less than its training crawl did."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trustnet.features.base import MIN_FOR_A_HABIT
+from trustnet.features.table import FeatureTable
+
+
+@dataclass(frozen=True)
+class CrawlScope:
+    """Which of an account's posts a crawl took.
+
+    Attributes:
+        depth: How many posts a full window holds. None where the input has too few accounts to tell.
+        has_reposts: Whether it took reposts, and marked them.
+    """
+
+    depth: float | None
+    has_reposts: bool
+
+
+def comparable(table: FeatureTable, scope: CrawlScope, trained: CrawlScope) -> FeatureTable:
+    """Withhold the features of `table` that mean something else in a crawl of `scope` than they did in training."""
+    of_posts = [name for name in (*table.numbers, *table.blocks) if table.traits_of(name).source != "profile"]
+    withheld = set[str]()
+    if trained.has_reposts and not scope.has_reposts:
+        withheld.update(name for name in of_posts if table.traits_of(name).source != "own posts")
+    if scope.depth and trained.depth and 2 * scope.depth <= trained.depth:
+        withheld.update(name for name in of_posts if table.traits_of(name).varies_with_depth)
+        if scope.depth < 2 * MIN_FOR_A_HABIT:  # shares of so few posts are noisier than the model has learnt
+            withheld.update(name for name in of_posts if name in table.numbers)
+        if scope.depth < MIN_FOR_A_HABIT:  # a thread or a search, whose subject would stand for the account's wording
+            withheld.update(of_posts)
+    return table.withholding(withheld, np.ones(len(table), bool))
