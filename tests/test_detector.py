@@ -128,6 +128,9 @@ def test_damage_to_any_file_of_a_model_is_noticed(detector, tmp_path):
             trustnet.load(tmp_path)
         path.write_bytes(whole)
     manifest = json.loads((tmp_path / "trustnet.json").read_text())
-    (tmp_path / "trustnet.json").write_text(json.dumps(manifest | {"format_version": 2}))
+    (tmp_path / "trustnet.json").write_text(json.dumps(manifest).replace('"fake_from": 0.7', '"fake_from": 0.6'))
+    with pytest.raises(InputError, match=r"trustnet\.json has changed"):
+        trustnet.load(tmp_path)
+    (tmp_path / "trustnet.json").write_text(json.dumps(manifest | {"format_version": 3}))
     with pytest.raises(InputError, match="newer trustnet"):
         trustnet.load(tmp_path)

@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from scipy import stats
 from sklearn.feature_extraction.text import CountVectorizer
@@ -11,6 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from trustnet import Detector, read_accounts
 from trustnet.data.windows import cut_windows
 from trustnet.features import ngrams
+from trustnet.features.base import surely_exceeds
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 PLAIN = {"features": dict.fromkeys(["profile", "timing", "content", "intervals"])}
@@ -66,6 +69,38 @@ def test_content_on_a_worked_example():
         "likes_sum": 7,
     }
     assert {name: row[name] for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "hashtags", "has_contact"),
+    [
+        ("#one #two #three #four", 4, False),
+        ("#双十一##今日 好物# 第 #1 名 http://a.example/#top", 2, False),
+        ("thanks @anna199005, 1000000 views on 20240131", 0, False),
+        ("刚在微信上看到，QQ音乐也有", 0, False),
+        ("合作微信：shop_88", 0, True),
+        ("预约电话 010-12345678", 0, True),
+        ("write to sales@shop.example", 0, True),
+    ],
+)
+def test_hashtags_and_contact_details_as_people_write_them(text, hashtags, has_contact):
+    row = row_of(account([0], text=[text]))
+    assert (row["hashtags_per_post"], row["contact_share"]) == (hashtags, has_contact)
+
+
+def test_the_quietest_six_hours_against_numpy():
+    minutes = np.random.default_rng(0).integers(1, 400, 150).cumsum()
+    hours = np.bincount(np.unique(minutes // 60) % 24, minlength=24)
+    quietest = min(np.roll(hours, start)[:6].sum() for start in range(24))
+    assert row_of(account(minutes.tolist()))["night_share"] == pytest.approx(quietest / hours.sum())
+
+
+@given(st.integers(8, 300), st.floats(0, 1), st.sampled_from([0.1, 0.5, 0.9]))
+def test_the_limit_for_conduct_is_wilsons_bound(total, rate, share):
+    count = round(total * rate)
+    lowest = stats.binomtest(count, total).proportion_ci(1 - 2 * stats.norm.sf(2), "wilson").low
+    assume(abs(lowest - share) > 1e-9)
+    assert pl.select(surely_exceeds(pl.lit(count), pl.lit(total), share)).item() == (lowest > share)
 
 
 def test_age_is_counted_to_the_observation_or_else_the_last_post():

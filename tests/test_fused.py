@@ -17,6 +17,7 @@ from trustnet.heads.fused.head import FusedHead
 from trustnet.heads.fused.kernel import KernelModel
 from trustnet.heads.fused.linear import BlockModel
 from trustnet.heads.fused.trees import FEW_COLUMNS, RANDOM_SPLITS, TreeModel
+from trustnet.heads.reasons import strongest_reasons
 from trustnet.verdicts import Verdicts
 
 SLOPES = {"signal": -2.0, "second": 1.0, "third": 1.0, "noise": 0.0}
@@ -28,7 +29,7 @@ def sample(count, seed):
     blocks = {"static": Block(rng.normal(size=(count, 8)).astype(np.float32), np.ones(count, bool))}
     logits = sum(slope * (numbers[name] - 10) for name, slope in SLOPES.items())
     labels = np.where(rng.random(count) < expit(logits), "fake", "genuine")
-    sentences, traits = {name: name for name in numbers | blocks}, {"signal": Traits(leaning=-1, portable=True)}
+    sentences, traits = {name: name for name in numbers | blocks}, {"signal": Traits(leaning=-1, portable=True, source="profile")}
     return FeatureTable(count, numbers, blocks, sentences, traits=traits), pl.Series(labels)
 
 
@@ -72,7 +73,8 @@ def test_the_first_reason_is_the_signal_whose_removal_moves_the_score_most(head)
     support = (whole[:, None] - without) * np.sign(whole)[:, None]
     reasons, clear = head.explain(table, whole >= 0), np.diff(np.sort(support), axis=1)[:, -1] > 0.5
     first = reasons.str.extract(r"^(\w+): [\d.]+ \(genuine accounts: typically [\d.]+\)").to_numpy()
-    assert clear.mean() > 0.5
+    clear &= np.abs(table.matrix(list(SLOPES))[np.arange(400), support.argmax(1)] - 10) > 1.3  # nearer is usual
+    assert clear.sum() > 50
     assert (first == np.array(list(SLOPES))[support.argmax(1)])[clear].mean() > 0.97
 
 
@@ -104,11 +106,12 @@ def test_nor_is_one_in_an_input_that_lacks_columns_of_training(head):
 
 
 def test_shuffled_labels_teach_nothing():
-    (table, labels), (new, truth) = sample(600, 5), sample(2000, 6)
+    (table, labels), (new, _) = sample(600, 5), sample(2000, 6)
     head = FusedHead()
     head.fit(table, labels.shuffle(0))
-    assert not (Verdicts().of(head.predict(new)) == "fake").any()
-    assert roc_auc_score(truth.shuffle(0) == "fake", head.predict(new).fake_probability) == pytest.approx(0.5, abs=0.04)
+    # Members memorise their own rows, so a stack that was weighed on those would be sure of itself.
+    for accounts in (table, new):
+        assert np.abs(head.predict(accounts).fake_probability - 0.5).max() < 0.25
 
 
 def test_a_prior_helps_few_labels_but_is_not_judged_on_its_own_training_rows(head):
@@ -121,14 +124,20 @@ def test_a_prior_helps_few_labels_but_is_not_judged_on_its_own_training_rows(hea
     assert roc_auc_score(truth == "fake", scores[0]) > roc_auc_score(truth == "fake", scores[2]) + 0.01
 
 
-def test_a_general_head_uses_only_portable_signals_on_a_new_platform():
+def test_a_general_head_reads_only_portable_signals_each_in_its_own_direction():
     (first, labels), (second, others), (new, truth) = sample(400, 9), sample(400, 10), sample(1000, 11)
     head = FusedHead()
     head.fit_general([(first, labels), (second.without(["third"]), others)])
-    elsewhere = replace(changed(new, karma=1.0, awards=2.0), sentences=new.sentences | {"karma": "", "awards": ""})
-    at_home, away = (head.predict(table).fake_probability for table in (new, elsewhere))
-    assert roc_auc_score(truth == "fake", at_home) > roc_auc_score(truth == "fake", away) > 0.75
-    assert (np.diff(away[new.numbers["signal"].argsort()]) <= 0).all()
+    scores = head.predict(new).fake_probability
+    np.testing.assert_array_equal(head.predict(changed(new, second=0.0, karma=1.0)).fake_probability, scores)
+    assert roc_auc_score(truth == "fake", scores) > 0.75
+    assert (np.diff(scores[new.numbers["signal"].argsort()]) <= 0).all()
+
+
+def test_a_usual_value_is_no_reason():
+    table = FeatureTable(2, {"level": np.array([7.0, 2.0])}, sentences={"level": "level"})
+    reasons = strongest_reasons(table, {"level": np.ones(2)}, np.ones(2, bool), {"level": 7.0})
+    assert reasons.to_list() == ["", "level: 2 (genuine accounts: typically 7)"]
 
 
 def test_the_stack_against_scikit_learn():

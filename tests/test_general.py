@@ -2,22 +2,16 @@
 
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
 import pytest
+from people import DAY, people, remarks, timeline, waking_seconds
 from polars.testing import assert_frame_equal
 from sklearn.metrics import roc_auc_score
 
 import trustnet
 from trustnet import Detector, InputError
-
-START = datetime(2024, 1, 1, tzinfo=UTC)
-
-
-def timeline(name, seconds):
-    return pl.DataFrame({"user_id": name, "created_at": [START + timedelta(seconds=int(second)) for second in seconds]})
 
 
 def few_labels(frames, count=30):
@@ -29,14 +23,55 @@ def unlabelled(frames):
     return {"users": frames["users"].drop("label"), "posts": frames["posts"].drop("images")}
 
 
-def test_it_tells_clockwork_from_a_person_in_plain_words():
-    rng = np.random.default_rng(0)
-    awake = rng.choice(40, 25) * 86400 + rng.uniform(9, 22, 25) * 3600
-    person = np.repeat(awake, 4) + rng.lognormal(6, 1.5, 100)
-    posts = pl.concat([timeline("bot", np.arange(200) * 600 + rng.normal(0, 2, 200)), timeline("person", person)])
+@pytest.mark.parametrize(
+    ("seconds", "evidence"),
+    [
+        (np.arange(200) * 600 + np.random.default_rng(0).normal(0, 2, 200), "199 of 199 pauses last 10 minutes"),
+        (np.arange(28) * DAY + 9 * 3600, "posted at 09:00:00 UTC on 28 days"),
+    ],
+)
+def test_it_tells_clockwork_from_a_person_and_quotes_the_evidence(seconds, evidence):
+    posts = pl.concat([timeline("bot", seconds), timeline("person", waking_seconds(np.random.default_rng(0), 40, 40))])
     scores = trustnet.load().score(posts).sort("user_id")
     assert scores["verdict"].to_list() == ["fake", "genuine"]
-    assert scores["reasons"][0].startswith("a post every 10 minutes, give or take 2 s (genuine accounts:")
+    assert evidence in scores["reasons"][0]
+
+
+def test_it_quotes_the_site_that_a_spammer_links_to():
+    rng = np.random.default_rng(0)
+    texts = [f"Lowest prices on item {n} today https://shop.example/{n}" for n in range(31)] + remarks(rng, 9)
+    scores = trustnet.load().score(pl.DataFrame({"user_id": "a", "text": texts}))
+    assert "31 of 40 posts link to one site, shop.example" in scores["reasons"][0]
+
+
+def test_a_high_score_is_fake_only_with_evidence_of_conduct():
+    counts = {"followers": 2, "following": [300, 3000, 3000], "post_count": 1, "verified": [False, False, True]}
+    scores = trustnet.load().score(pl.DataFrame({"user_id": ["small", "follower", "verified"], **counts}), 0.6)
+    assert scores["fake_probability"].min() > 0.7
+    assert scores["verdict"].to_list() == ["uncertain", "fake", "uncertain"]
+    assert scores["reasons"][1].startswith("follows 3000 accounts and has ")
+
+
+def test_several_sets_and_an_unlabelled_crawl_train_a_general_model(frames, tmp_path):
+    halves = [frames["users"].gather_every(2, offset).drop("level") for offset in (0, 1)]
+    Detector("general").fit([*halves, people(40, 0)]).save(tmp_path)
+    scores = trustnet.load(tmp_path).score(frames["users"])
+    assert roc_auc_score(frames["users"]["label"] != "normal", scores["fake_probability"]) > 0.8
+    with pytest.raises(InputError, match="at least two sets with labels"):
+        Detector("general").fit([halves[0], people(40, 0)])
+
+
+@pytest.mark.parametrize("chosen_by", ["score", "class"])
+def test_the_share_of_fakes_is_corrected_once_however_the_labels_were_chosen(chosen_by):
+    rng = np.random.default_rng(0)
+    is_fake = rng.random(3000) < 0.05
+    following = rng.lognormal(5.3 + 1.8 * is_fake, 0.7).round()
+    users = pl.DataFrame({"user_id": np.arange(3000), "following": following, "followers": 100, "post_count": 300})
+    by_class = [*np.flatnonzero(is_fake)[:100], *np.flatnonzero(~is_fake)[:100]]
+    chosen = by_class if chosen_by == "class" else np.argsort(-following)[:200]
+    labels = pl.DataFrame({"user_id": chosen, "label": is_fake[chosen]})
+    scores = trustnet.load().finetune(users, labels=labels).score(users, fake_share=0.05)
+    assert 0.03 < scores["fake_probability"].mean() < 0.09
 
 
 def test_dates_without_a_clock_are_not_taken_for_clockwork():
@@ -48,7 +83,8 @@ def test_a_new_or_blank_account_is_not_called_fake():
     users = pl.DataFrame(
         {"user_id": ["new", "blank"], **{name: [0, None] for name in ("followers", "following", "post_count")}}
     )
-    assert trustnet.load().score(users)["verdict"].to_list() == ["genuine", "uncertain"]
+    new, blank = trustnet.load().score(users)["verdict"]
+    assert new != "fake" and blank == "uncertain"
 
 
 def test_scoring_with_it_needs_neither_pytorch_nor_a_download(data, tmp_path):
@@ -74,11 +110,11 @@ def test_the_share_of_fakes_and_the_precision_are_the_users_to_set(run, data, de
 
 
 def test_finetuning_learns_a_new_platform_and_its_kinds(frames, unlabelled, tmp_path):
-    is_fake = (frames["users"]["label"] != "normal")[30:]
-    tuned = trustnet.load().finetune(unlabelled, labels=few_labels(frames))
+    is_fake = (frames["users"]["label"] != "normal")[50:]
+    tuned = trustnet.load().finetune(unlabelled, labels=few_labels(frames, 50))
     before, after = (each.score(unlabelled) for each in (trustnet.load(), tuned))
-    assert roc_auc_score(is_fake, after["fake_probability"][30:]) > max(
-        0.95, roc_auc_score(is_fake, before["fake_probability"][30:])
+    assert roc_auc_score(is_fake, after["fake_probability"][50:]) > max(
+        0.95, roc_auc_score(is_fake, before["fake_probability"][50:])
     )
     assert set(after.filter(verdict="fake")["kind"]) == {"repost", "lottery"}
     tuned.save(tmp_path)

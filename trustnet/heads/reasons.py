@@ -11,7 +11,7 @@ from trustnet.features.units import format_value
 MAX_REASONS = 3
 _CANDIDATES = 6  # several signals can quote one fact
 _NEGLIGIBLE = 0.05  # of a logit
-_USUAL_RATIO, _USUAL_SHARE = 1.25, 0.02  # a value this near the typical one tells an analyst nothing
+_USUAL_RATIO, _USUAL_SHARE = 1.1, 0.02  # a value this near the typical one tells an analyst nothing
 
 
 def typical_values(table: FeatureTable) -> dict[str, float]:
