@@ -29,7 +29,10 @@ def sample(count, seed):
     blocks = {"static": Block(rng.normal(size=(count, 8)).astype(np.float32), np.ones(count, bool))}
     logits = sum(slope * (numbers[name] - 10) for name, slope in SLOPES.items())
     labels = np.where(rng.random(count) < expit(logits), "fake", "genuine")
-    sentences, traits = {name: name for name in numbers | blocks}, {"signal": Traits(leaning=-1, portable=True, source="profile")}
+    sentences, traits = (
+        {name: name for name in numbers | blocks},
+        {"signal": Traits(leaning=-1, portable=True, source="profile")},
+    )
     return FeatureTable(count, numbers, blocks, sentences, traits=traits), pl.Series(labels)
 
 
@@ -66,15 +69,15 @@ def test_they_stay_calibrated_at_the_share_of_fakes_that_is_named(head):
     assert is_fake[limits.of(shifted) == "fake"].mean() > 0.6
 
 
-def test_the_first_reason_is_the_signal_whose_removal_moves_the_score_most(head):
+def test_the_first_reason_is_the_signal_whose_removal_moves_the_score_most(head, monkeypatch):
+    monkeypatch.setattr("trustnet.heads.reasons._USUAL_RATIO", 1)  # all values here are near the typical 10
     table, _ = sample(400, 2)
     whole = logit(head.predict(table).fake_probability)
     without = np.column_stack([logit(head.predict(changed(table, **{name: 10.0})).fake_probability) for name in SLOPES])
     support = (whole[:, None] - without) * np.sign(whole)[:, None]
     reasons, clear = head.explain(table, whole >= 0), np.diff(np.sort(support), axis=1)[:, -1] > 0.5
     first = reasons.str.extract(r"^(\w+): [\d.]+ \(genuine accounts: typically [\d.]+\)").to_numpy()
-    clear &= np.abs(table.matrix(list(SLOPES))[np.arange(400), support.argmax(1)] - 10) > 1.3  # nearer is usual
-    assert clear.sum() > 50
+    assert clear.mean() > 0.5
     assert (first == np.array(list(SLOPES))[support.argmax(1)])[clear].mean() > 0.97
 
 

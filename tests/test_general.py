@@ -109,12 +109,15 @@ def test_the_share_of_fakes_and_the_precision_are_the_users_to_set(run, data, de
     assert "bad fake_share" in run("score", data, "--out", tmp_path / "a.csv", "--fake-share", 2)[2]
 
 
-def test_finetuning_learns_a_new_platform_and_its_kinds(frames, unlabelled, tmp_path):
-    is_fake = (frames["users"]["label"] != "normal")[50:]
-    tuned = trustnet.load().finetune(unlabelled, labels=few_labels(frames, 50))
+def test_finetuning_learns_a_new_platform_and_its_kinds(tmp_path):
+    trustnet.synthesize(data := tmp_path / "data", users=150, posts=60, pictures=0)
+    frames = {"users": pl.read_csv(data / "users.csv"), "posts": pl.read_parquet(data / "posts.parquet")}
+    unlabelled, tmp_path = frames | {"users": frames["users"].drop("label")}, tmp_path / "model"
+    is_fake = (frames["users"]["label"] != "normal")[30:]
+    tuned = trustnet.load().finetune(unlabelled, labels=few_labels(frames))
     before, after = (each.score(unlabelled) for each in (trustnet.load(), tuned))
-    assert roc_auc_score(is_fake, after["fake_probability"][50:]) > max(
-        0.95, roc_auc_score(is_fake, before["fake_probability"][50:])
+    assert roc_auc_score(is_fake, after["fake_probability"][30:]) > max(
+        0.95, roc_auc_score(is_fake, before["fake_probability"][30:])
     )
     assert set(after.filter(verdict="fake")["kind"]) == {"repost", "lottery"}
     tuned.save(tmp_path)

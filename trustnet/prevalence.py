@@ -10,7 +10,7 @@ _SIGNIFICANCE = 0.001
 
 def label_share(labels: pl.Series) -> float:
     """The share of fakes among the accounts that have a label."""
-    return (labels != GENUINE).sum() / labels.count() if labels.count() else 1.0
+    return int((labels != GENUINE).sum()) / labels.count() if labels.count() else 1.0
 
 
 def assumed_fake_share(labels: pl.Series, before: np.ndarray, after: np.ndarray) -> float:

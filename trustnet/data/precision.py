@@ -22,8 +22,8 @@ def time_precision(posts: pl.DataFrame, key: str, crawl_precision: int = SECOND)
         crawl_precision: The precision of most accounts of the crawl. No schedule is seen more finely than that.
     """
     second = pl.col("second")
-    times = posts.lazy().select(key, second=pl.col("created_at").dt.epoch("s")).drop_nulls()
-    times = times.group_by(key, "second").len("copies").collect()
+    times = posts.select(key, second=pl.col("created_at").dt.epoch("s")).drop_nulls()
+    times = times.group_by(key, "second").len("copies")
     offset, clock = second % HOUR, second % DAY
     repeats, midnights = offset.unique_counts().max(), clock.is_in(_MIDNIGHTS).sum()
     accounts = times.group_by(key).agg(

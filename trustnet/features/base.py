@@ -80,7 +80,7 @@ def over_users(features: Sequence[Feature], users: pl.DataFrame) -> FeatureTable
 
 
 def over_posts(
-    features: Sequence[Feature], windows: Windows, source: Source = "posts", **per_post: pl.Expr
+    features: Sequence[Feature], windows: Windows, source: Source = "posts", /, **per_post: pl.Expr
 ) -> FeatureTable:
     """Aggregate each account's posts. `per_post` adds columns first, where the input has what they read."""
     added = {name: value for name, value in per_post.items() if _is_computable(value, windows.posts.columns)}

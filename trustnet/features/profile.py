@@ -29,7 +29,7 @@ _ties = _quote("follows {} accounts and has {} followers", _following, _follower
 _activity = _quote("follows {} accounts and has {} posts", _following, _posts)
 
 FEATURES = [
-    Feature("followers", "followers", _followers, portable=True),
+    Feature("followers", "followers", _followers, portable=True, evidence=_ties),
     Feature(
         "following",
         "accounts followed",
@@ -39,7 +39,7 @@ FEATURES = [
         conduct=(_following >= 1000) & (_following >= 3 * _posts) & (2 * _following >= _followers),
     ),
     Feature("mutual_followers", "mutual followers", pl.col("mutual_followers")),
-    Feature("post_count", "posts in all", _posts, portable=True),
+    Feature("post_count", "posts in all", _posts, portable=True, evidence=_activity),
     Feature("likes_given", "likes given", _likes, leaning=-1, portable=True),
     Feature("listed", "lists that it is on", pl.col("listed"), leaning=-1, portable=True),
     Feature("level", "platform level", pl.col("level"), leaning=-1),

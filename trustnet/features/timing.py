@@ -132,7 +132,7 @@ FEATURES = {
             "share",
             1,
             portable=True,
-            evidence=pl.format("{} of {} posts came within a minute of the last", _bursts, _gap.count()),
+            evidence=pl.format("{} of {} pauses last a minute or less", _bursts, _gap.count()),
             conduct=surely_exceeds(_bursts, _gap.count(), 0.7),
         ),
         Feature("session_share", "share of posts within 15 minutes of the last", (_gap <= 900).mean(), "share"),

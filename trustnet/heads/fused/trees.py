@@ -79,7 +79,7 @@ class TreeModel:
             for rounds, own in ensembles
         ]
         return cls(
-            names, trained, np.ma.median(np.ma.masked_invalid(rows), 0).filled(0), np.isnan(rows).any(0), masking
+            names, trained, np.ma.median(np.ma.masked_invalid(rows), 0).filled(0), np.isnan(rows).sum(0) > 0, masking
         )
 
     def logits(self, table: FeatureTable) -> np.ndarray:
