@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 Kind = Literal["id", "text", "count", "flag", "time", "list"]
 
 
+@lru_cache(4096)
 def plain(header: str) -> str:
     """`User ID`, `userId` and `user-id` are one header."""
     return snake_case(header).replace("_", "")
@@ -109,7 +111,7 @@ POSTS = Schema(
         "observed_at": _OBSERVED,
         "post_id": "微博id 帖子id tweet_id status_id",
         "created_at": "发布时间 发表时间 发帖时间 创建时间 时间 日期 posted_at timestamp datetime",
-        "text": "正文 微博正文 内容 微博内容 文本 full_text content",
+        "text": "正文 微博正文 内容 微博内容 文本 博文 博文内容 微博文本 full_text content tweet tweet_text post_text message",
         "client": "发布工具 工具 来源 客户端",
         "is_repost": "是否转发 is_retweet",
         "likes": "点赞数 点赞 like_count favorite_count",

@@ -1,0 +1,23 @@
+"""HTML in posts and profiles to plain text."""
+
+import html
+import re
+
+import polars as pl
+
+_BLOCKS = "p|div|blockquote|pre|ul|ol|li|h[1-6]|tr"
+_BREAK = re.compile(rf"<br\s*/?>|</(?:{_BLOCKS})>(?:\s*</?(?:{_BLOCKS})(?:\s[^<>]*)?>)*|<(?:blockquote|pre|li)>")
+# Named tags only, since crawlers' text can hold a bare < that is the author's own.
+_INLINE = "a|span|img|em|strong|b|i|u|s|del|ins|code|sub|sup|small|abbr|ruby|rt|rp|hr|table|td|th"
+_TAG = re.compile(rf"</?(?:{_BLOCKS}|{_INLINE})(?:\s[^<>]*)?/?>")
+ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": " "}
+
+
+def without_markup(text: str | None) -> str | None:
+    """The text of an HTML fragment, with a line break between its blocks."""
+    return text and html.unescape(_TAG.sub("", _BREAK.sub("\n", text)))
+
+
+def column_without_markup(text: pl.Expr) -> pl.Expr:
+    """`without_markup` for a column."""
+    return text.str.replace_all(_BREAK.pattern, "\n").str.replace_all(_TAG.pattern, "").str.replace_many(ENTITIES)
