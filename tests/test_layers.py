@@ -5,7 +5,7 @@ import trustnet
 
 # Each may import only from those before it.
 LAYERS = [
-    *["errors", "console", "shipped", "settings", "atomic", "data", "models", "features", "heads"],
+    *["console", "errors", "signals", "shipped", "settings", "atomic", "data", "models", "features", "heads"],
     *["verdicts", "scores", "distributed", "config", "method", "extraction", "checkpoint", "tuning", "suggestions"],
     *["detector", "ranking", "evaluation", "report", "display", "fit", "commands", "cli", "__init__", "__main__"],
 ]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from trustnet.errors import InputError
+from trustnet.signals import exit_on_signals
 
 
 def require_replaceable(folder: Path, marker: str) -> None:
@@ -60,5 +61,5 @@ def _set_aside(folder: Path) -> Path:
 def _scratch_beside(path: Path) -> Iterator[Path]:
     # A rename is atomic only within one file system.
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
+    with exit_on_signals(), tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
         yield Path(scratch)

@@ -8,6 +8,8 @@ TIME = pl.Datetime("us", "UTC")
 FORMULA_START = r"'*[=+\-@\t\r]"  # with any apostrophes before it, so that escaping can be undone
 
 _BLANKS = ["", "-", "--", "—", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "none", "\\n", "无"]
+_SPREADSHEET_ERRORS = ["#N/A", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"]
+_ZEROS_BEYOND_CHANCE = 6
 _MULTIPLES = {"": 1.0, "k": 1e3, "千": 1e3, "w": 1e4, "万": 1e4, "萬": 1e4, "m": 1e6, "亿": 1e8, "億": 1e8}
 _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "是"], True),
@@ -16,6 +18,8 @@ _FLAGS = {
 
 
 class BadCell(Exception):
+    """A cell that refuses its whole file."""
+
     def __init__(self, index: int, problem: str) -> None:
         self.index, self.problem = index, problem
 
@@ -32,16 +36,26 @@ def without_blanks(cells: pl.Series) -> pl.Series:
 
 def parse_id(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():  # pandas turns whole numbers into floats when one is missing
-        exact = (cells == cells.round()) & (cells.abs() < 2**53)
-        return cells.set(~exact.fill_null(False), None).cast(pl.Int64).cast(pl.String)
-    ids = cells.cast(pl.String).str.strip_chars().replace("", None)
+        _refuse_rounded(cells.is_finite() & (cells.abs() >= 2**53))
+        return cells.set((cells != cells.round()).fill_null(False), None).cast(pl.Int64, strict=False).cast(pl.String)
+    ids = cells.cast(pl.String).str.strip_chars().replace(["", *_SPREADSHEET_ERRORS], None)
     if ids.str.contains(r"^\d{1,15}\.0+$").all():  # whole numbers that passed through floats
         ids = ids.str.replace(r"\.0+$", "")
     if ids.str.starts_with("'").any():
         ids = ids.str.replace(f"^'({FORMULA_START})", "${1}")
-    if (rounded := ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$")).any():
-        raise BadCell(rounded.arg_true()[0], "is an id that a spreadsheet rounded. Export the column as text")
+    _refuse_rounded(ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$"))
+    # Written out in full, a rounded id has 15 digits and then zeros. By chance one id may, but not all.
+    if (padded := ids.str.contains(r"^\d{14}[1-9]0{2,}$")).any():
+        zeros = (ids.filter(padded).unique().str.len_bytes() - 15).sum()
+        if zeros >= _ZEROS_BEYOND_CHANCE and not ids.str.contains(r"^\d{15,}[1-9]0*$").any():
+            _refuse_rounded(padded)
     return ids
+
+
+def _refuse_rounded(is_rounded: pl.Series) -> None:
+    """However few they are, since rounding merges accounts."""
+    if is_rounded.any():
+        raise BadCell(is_rounded.arg_true()[0], "is an id that a spreadsheet rounded. Export the column as text")
 
 
 def parse_text(cells: pl.Series) -> pl.Series:

@@ -7,6 +7,7 @@ import polars as pl
 
 from trustnet.atomic import new_folder
 from trustnet.console import log
+from trustnet.data.bad_records import counting
 from trustnet.data.exports.conversion import root_of, write_tables
 from trustnet.data.layout import Layout
 from trustnet.data.picture_files import read_picture
@@ -32,7 +33,8 @@ def convert(
         raise InputError(f"--out {out} holds the input. Choose another folder.")
     marks = None if labels is None else read_labels(labels, layout)
     with new_folder(out, MARKER, ours=["follows.parquet", PICTURES]) as draft:
-        tally = write_tables(export, layout or Layout(), draft, marks, picture_prefix=f"{PICTURES}/")
+        with counting():
+            tally = write_tables(export, layout or Layout(), draft, marks, picture_prefix=f"{PICTURES}/")
         if tally.pictures:
             names = pl.scan_parquet(draft / "posts.parquet", glob=False).select(pl.col("images").explode().unique())
             for name in names.drop_nulls().collect().to_series():

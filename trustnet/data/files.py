@@ -4,22 +4,27 @@ import csv
 import io
 import itertools
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
 from fastexcel import FastExcelError
 
-from trustnet.data.limits import check_expansion
-from trustnet.data.records import JSON_FORMATS, as_frame, first_keys, is_array, json_blocks, records
+from trustnet.console import log
+from trustnet.data.delimited import DelimitedReader
+from trustnet.data.json_text import JsonText
+from trustnet.data.records import JSON_FORMATS, as_frame, first_keys, numbered_records
 from trustnet.data.schema import SCHEMAS
-from trustnet.data.streams import blocks, format_of, name_of, whole_rows
+from trustnet.data.streams import blocks, format_of, name_of
+from trustnet.data.workbooks import sheets, with_rounding_shown
 from trustnet.errors import InputError
 
 IsHeader = Callable[[Sequence[str]], bool]
 
 ROW = "__row"  # the row number that the user sees in their file
+FILE = "__file"  # each row's file, in a frame that joins several
 _HEADER_SEARCH_ROWS = 50
 _PIECE_BYTES, _PIECE_ROWS, _PIECE_RECORDS = 24 << 20, 250_000, 50_000
 
@@ -31,11 +36,12 @@ def is_table(path: Path) -> bool:
 
 
 def find_table(folder: Path, name: str) -> Path | None:
+    """The one file in `folder` that is called `name`, in any format. Two, or one that cannot be read, are refused."""
     named = sorted(path for path in folder.iterdir() if path.is_file() and path.name.lower().startswith(f"{name}."))
     found = [path for path in named if is_table(path) and name_of(path) == name]
     if len(found) > 1:
         raise InputError(f"{folder} holds both {found[0].name} and {found[1].name}. Keep one {name} table.")
-    if named and not found:
+    if named and not any(map(is_table, named)):
         raise InputError(f"{named[0]} is not in a format that can be read. Save it as one of {', '.join(_READERS)}.")
     return found[0] if found else None
 
@@ -48,7 +54,7 @@ def possible_headers(path: Path) -> list[list[str]]:
         if format_of(path) == ".parquet":
             return [list(pl.scan_parquet(path, glob=False).collect_schema())]
         if format_of(path) == ".xlsx":
-            return [row for cells in _sheets(path, _HEADER_SEARCH_ROWS).values() for row in _first_rows(cells)]
+            return [row for cells in sheets(path, _HEADER_SEARCH_ROWS).values() for row in _first_rows(cells)]
         return [cells for cells, _ in _first_lines(next(blocks(path), b""))]
 
 
@@ -72,8 +78,9 @@ def _reading(path: Path) -> Iterator[None]:
 
 def _first_lines(start: bytes) -> Iterator[tuple[list[str], str]]:
     """Each split by the separator that gives it the most cells."""
-    for line in itertools.islice(io.StringIO(start[:100_000].decode(errors="ignore")), _HEADER_SEARCH_ROWS):
-        splits = ((next(csv.reader([line], delimiter=mark, skipinitialspace=True), []), mark) for mark in ",;\t|")
+    for line in itertools.islice(io.StringIO(start[:120_000].decode(errors="ignore")), _HEADER_SEARCH_ROWS):
+        marks = [mark for mark in ",;\t|" if mark in line] or [","]
+        splits = ((next(csv.reader([line], delimiter=mark, skipinitialspace=True), []), mark) for mark in marks)
         yield max(splits, key=lambda split: len(split[0]))
 
 
@@ -83,27 +90,14 @@ def _read_delimited(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
     lines = enumerate(_first_lines(start))
     if (found := next(((number, mark) for number, (cells, mark) in lines if is_header(cells)), None)) is None:
         return
-    row, separator = found
-    start = start.split(b"\n", row)[-1]
-    header = start.partition(b"\n")[0] + b"\n"
-    for number, piece in enumerate(whole_rows(itertools.chain([start], stream), path, _PIECE_BYTES, quoted=True)):
-        cells = pl.read_csv(header * bool(number) + piece, separator=separator, has_header=False, infer_schema=False)
-        yield _under_header(cells.with_row_index(ROW, row + 1), path)
-        row += cells.height - 1
-
-
-def _sheets(path: Path, rows: int | None = None) -> dict[str, pl.DataFrame]:
-    with zipfile.ZipFile(path) as archive:
-        check_expansion(path, path.stat().st_size, sum(part.file_size for part in archive.infolist()))
-    return pl.read_excel(
-        path,
-        sheet_id=0,
-        has_header=False,
-        infer_schema_length=0,
-        drop_empty_rows=False,
-        raise_if_empty=False,
-        read_options={"n_rows": rows},
-    )
+    titles, separator = found
+    start, row = start.split(b"\n", titles)[-1], titles + 1
+    text = io.StringIO(start.decode())
+    header = next(csv.reader(text, delimiter=separator, skipinitialspace=True))
+    reader = DelimitedReader(path, separator, len(header), row)
+    for cells in reader.frames(itertools.chain([start], stream), _PIECE_BYTES):
+        yield _under_header(cells, header, row, path)
+        row += cells.height
 
 
 def _first_rows(cells: pl.DataFrame) -> list[list[str]]:
@@ -111,13 +105,16 @@ def _first_rows(cells: pl.DataFrame) -> list[list[str]]:
 
 
 def _read_workbook(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
-    tables = {}
-    for name, cells in _sheets(path).items():
+    tables, filled = {}, sheets(path)
+    for name, cells in filled.items():
         rows = enumerate(_first_rows(cells))
         if (number := next((number for number, row in rows if is_header(row)), None)) is not None:
-            tables[name] = _under_header(cells.with_row_index(ROW, 1).slice(number), path)
+            shown = with_rounding_shown(cells, path, name).slice(number)
+            tables[name] = _under_header(shown, cells.row(number), number + 1, path)
     if len(tables) > 1:
         raise InputError(f"{path} has a table on each of the sheets {', '.join(tables)}. Keep one.")
+    if tables and (others := [name for name in filled if name not in tables]):
+        log.info("%s: sheets not used: %s", path, ", ".join(others))
     yield from tables.values()
 
 
@@ -129,15 +126,23 @@ def _numbered(pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 def _read_json_lines(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
-    if is_array(path):
-        return _read_json(path, is_header)
-    pieces = whole_rows(json_blocks(path), path, _PIECE_BYTES)
-    return _numbered(pl.read_ndjson(piece, infer_schema_length=None) for piece in pieces)
+    """Through polars, until a piece has a line that it rejects."""
+    text, done = JsonText(path), 0
+    if text.has_lines:
+        with suppress(pl.exceptions.PolarsError):
+            for piece in text.lines(_PIECE_BYTES):
+                rows, lines = pl.read_ndjson(piece, infer_schema_length=None), piece.count(b"\n")
+                yield rows.with_row_index(ROW, done + 1)
+                done += lines
+            return
+    yield from _read_json(path, is_header, done)
 
 
-def _read_json(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
-    rows = (record for record in records(path) if isinstance(record, dict))
-    return _numbered(map(as_frame, iter(lambda: list(itertools.islice(rows, _PIECE_RECORDS)), [])))
+def _read_json(path: Path, is_header: IsHeader, skipped: int = 0) -> Iterator[pl.DataFrame]:
+    rows = (pair for pair in numbered_records(path) if pair[0] > skipped and isinstance(pair[1], dict))
+    while piece := list(itertools.islice(rows, _PIECE_RECORDS)):
+        numbers, cells = zip(*piece, strict=True)
+        yield pl.DataFrame([pl.Series(ROW, numbers, pl.UInt32), *as_frame(cells)])
 
 
 def _read_parquet(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
@@ -146,14 +151,24 @@ def _read_parquet(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
     return _numbered(table.slice(start, _PIECE_ROWS).collect() for start in starts)
 
 
-def _under_header(cells: pl.DataFrame, path: Path) -> pl.DataFrame:
-    """Name the columns by the first row, and drop that row wherever files were joined end to end."""
-    header = {column: name for column, name in cells.drop(ROW).row(0, named=True).items() if name and name.strip()}
-    names = list(header.values())
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"{path} has two columns named {repeated[0]}. Remove or rename one.")
-    is_header = (pl.col(column).str.strip_prefix("\ufeff").eq_missing(name) for column, name in header.items())
-    return cells.filter(~pl.all_horizontal(is_header)).select(ROW, *header).rename(header)
+def _under_header(cells: pl.DataFrame, header: Sequence[str | None], row: int, path: Path) -> pl.DataFrame:
+    """Name the columns and number the rows. The header's row goes, also where files were joined end to end."""
+    columns = [column.alias(name) for column, name in zip(cells, header, strict=True) if name and name.strip()]
+    name, times = Counter(column.name for column in columns).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"{path} has two columns named {name}. Remove or rename one.")
+    named, first = pl.DataFrame(columns).with_row_index(ROW, row), columns[0]
+    names = [_bare(column.name) for column in columns]
+    again = [
+        index
+        for index in first.str.contains(names[0], literal=True).arg_true()
+        if [_bare(cell or "") for cell in named.row(index)[1:]] == names
+    ]
+    return named.slice(1) if again == [0] else named.filter(~pl.int_range(pl.len()).is_in(again))
+
+
+def _bare(header: str) -> str:
+    return header.strip('\ufeff" \t')
 
 
 _READERS: dict[str, Callable[[Path, IsHeader], Iterator[pl.DataFrame]]] = {

@@ -7,6 +7,9 @@ from trustnet.errors import InputError
 MAX_TEXT_CHARACTERS = 200_000
 MAX_RECORD_BYTES = 64 << 20  # a line, a row or one JSON record
 MAX_NESTING = 100
+MAX_EXTRA_COLUMNS = 1000
+MAX_BAD_SHARE = 0.05  # of a column's cells, or of a file's lines
+MIN_ROWS_JUDGED_ALONE = 100  # a shorter file, such as one account's in a crawl, counts only towards the whole input
 MAX_PICTURE_BYTES = 50_000_000
 MAX_PIXELS = 64_000_000
 _MAX_EXPANSION, _ALWAYS_EXPANDED = 500, 128 << 20

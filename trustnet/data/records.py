@@ -1,100 +1,110 @@
 """The records of a JSON file, one at a time: its lines, the items of its array, or an array inside it."""
 
 import itertools
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import ijson
-import numpy as np
 import polars as pl
 
-from trustnet.data.limits import MAX_NESTING, MAX_RECORD_BYTES, record_too_large
-from trustnet.data.streams import blocks
+from trustnet.data.bad_records import count_cut_off, count_lines
+from trustnet.data.json_text import JsonText
 from trustnet.errors import InputError
 
 JSON_FORMATS = (".json", ".jsonl", ".ndjson")
 
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-_STEP = np.zeros(256, np.int32)
-_STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
-# Crawlers that cut a post short can leave half an emoji, which is not Unicode.
-_SURROGATE = re.compile(rb"\\u[dD]")
-_ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
-_NOT_A_NUMBER = re.compile(rb'(?<=[^\\]":) ?NaN(?=[,}\s])')  # as Python writes a missing value
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None, strict=False)
 _FIRST_RECORDS, _FIRST_EVENTS = 20, 100_000
 
 
-def json_blocks(path: Path) -> Iterator[bytes]:
-    """Checked for depth before any parser sees them, since depth costs parsers quadratic time or their stack."""
-    depth, in_string, held = 0, 0, b""
-    for block in itertools.chain(blocks(path), [b""]):
-        block, held = _cut_between_values(held + block) if block else (held, b"")
-        marks = block.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
-        if marks:
-            codes = np.frombuffer(marks, np.uint8)
-            quoted = (in_string + np.cumsum(codes == ord('"'))) & 1
-            depths = depth + np.cumsum(_STEP[codes] * (1 - quoted))
-            if depths.max() > MAX_NESTING:
-                raise InputError(f"{path} nests its JSON over {MAX_NESTING} levels deep, as no export does.")
-            depth, in_string = depths[-1], quoted[-1]
-        if len(held) > MAX_RECORD_BYTES:
-            raise record_too_large(path)
-        block = _NOT_A_NUMBER.sub(b"null", block) if b"NaN" in block else block
-        if block:
-            yield _ESCAPE.sub(lambda escape: escape[1] or b"?", block) if _SURROGATE.search(block) else block
-
-
-def _cut_between_values(block: bytes) -> tuple[bytes, bytes]:
-    end = max(block.rfind(mark) for mark in (b",", b"\n", b"[", b"{")) + 1
-    return block[:end], block[end:]
-
-
-def is_array(path: Path) -> bool:
-    return next(blocks(path), b"").lstrip().startswith(b"[")
-
-
-class _Source:
-    """What ijson reads from. It refuses to feed one record without end."""
-
-    def __init__(self, path: Path) -> None:
-        self.path, self.since_record = path, 0
-        self.is_array, self._blocks = is_array(path), json_blocks(path)
-
-    def read(self, size: int) -> bytes:
-        block = next(self._blocks, b"") if size else b""
-        self.since_record += len(block)
-        if self.since_record > MAX_RECORD_BYTES:
-            raise record_too_large(self.path)
-        return block
-
-
 def records(path: Path, inside: str = "") -> Iterator[Any]:
-    """`inside` is a path within each record, such as `feed.item`, whose values are given in its place."""
-    source, count = _Source(path), 0
-    prefix = ".".join(filter(None, ["item" * source.is_array, inside]))
+    """The records of a file. Lines that are not JSON, and a cut-off end, are counted and left out.
+
+    Args:
+        path: A file of JSON lines, of an array, or of documents one after another.
+        inside: A path within each record, such as `feed.item`, whose values are given in its place.
+    """
+    text = JsonText(path)
+    if not text.has_lines:
+        return _streamed(text, inside)
+    keys = inside.split(".") if inside else []
+    return (value for _, record in _by_line(text) for value in _values_at(record, keys))
+
+
+def numbered_records(path: Path) -> Iterator[tuple[int, Any]]:
+    """The records of the file at `path`, each after the number of its line, or else its place in the file."""
+    text = JsonText(path)
+    return _by_line(text) if text.has_lines else enumerate(_streamed(text, ""), 1)
+
+
+def _by_line(text: JsonText) -> Iterator[tuple[int, Any]]:
+    number = bad = 0
+    first = ""
+    lines = (line for piece in text.lines(1) for line in piece.splitlines(keepends=True))
+    for number, line in enumerate(lines, 1):
+        rest = line.decode().strip()
+        try:
+            while rest:  # files that were joined end to end can put two records on a line
+                record, end = _DECODER.raw_decode(rest)
+                yield number, record
+                rest = rest[end:].lstrip(", \t")
+        except ValueError:
+            if number > 1 and not line.endswith(b"\n"):
+                count_cut_off(text.path, f"line {number}")
+            else:
+                bad, first = bad + 1, first or f"{text.path}, line {number}: {line.decode()!r:.60} is not JSON."
+    count_lines(text.path, "lines of JSON", number, bad, first)
+
+
+def _values_at(value: Any, keys: Sequence[str]) -> Iterator[Any]:
+    if not keys:
+        yield value
+    elif isinstance(value, list) and keys[0] == "item":
+        for item in value:
+            yield from _values_at(item, keys[1:])
+    elif isinstance(value, dict) and keys[0] in value:
+        yield from _values_at(value[keys[0]], keys[1:])
+
+
+def _streamed(text: JsonText, inside: str) -> Iterator[Any]:
+    count, prefix = 0, ".".join(filter(None, ["item" * text.is_array, inside]))
     try:
-        for record in ijson.items(source, prefix, multiple_values=True):
-            count, source.since_record = count + 1, 0
+        for record in ijson.items(text, prefix, multiple_values=True):
+            count, text.since_record = count + 1, 0
             yield record
     except InputError:
         raise
     except (ijson.JSONError, ValueError) as error:
         problem = re.split(r"\.?(\\n|\n|$)", str(error).removeprefix("b'"))[0]
-        raise InputError(
-            f"{path} stops being JSON after record {count:,}: {problem:.100}. Mend or remove what follows it."
-        ) from error
+        message = f"{text.path} stops being JSON after record {count:,}: {problem:.100}. Mend or remove what follows."
+        if not text.is_exhausted:
+            raise InputError(message) from error
+        if not count:
+            count_lines(text.path, "JSON documents", 1, 1, message)
+            return
+        count_cut_off(text.path, f"record {count + 1}")
+    count_lines(text.path, "JSON documents", 1, 0, "")
 
 
 def first_keys(path: Path) -> list[list[str]]:
-    """The keys of the first few records, as far as they can be read. Of a huge record, the first few keys."""
+    """The keys of the first few records at `path`, as far as they can be read. Of a huge record, the first few."""
+    text = JsonText(path)
     found: list[list[str]] = []
-    source = _Source(path)
-    level = "item" * source.is_array
-    with suppress(ijson.JSONError):  # reading the file will say so, if it is one to be read
-        for prefix, event, value in itertools.islice(ijson.parse(source, multiple_values=True), _FIRST_EVENTS):
+    if text.has_lines:
+        lines = (line for piece in text.lines(1) for line in piece.split(b"\n", _FIRST_RECORDS))
+        for line in itertools.islice(lines, _FIRST_RECORDS):
+            with suppress(ValueError):  # reading the file will say so, if it is one to be read
+                record = _DECODER.raw_decode(line.decode().lstrip())[0]
+                found += [list(record)] if isinstance(record, dict) else []
+        return found
+    level = "item" * text.is_array
+    with suppress(ijson.JSONError):
+        for prefix, event, value in itertools.islice(ijson.parse(text, multiple_values=True), _FIRST_EVENTS):
             if prefix == level and event == "start_map":
                 if len(found) == _FIRST_RECORDS:
                     break

@@ -6,20 +6,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import polars as pl
 
 from trustnet.atomic import restore
-from trustnet.data.exports.plain import table_by_columns
+from trustnet.data.bad_records import BadRecords, counted, counting
 from trustnet.data.exports.registry import export_of
 from trustnet.data.files import find_table, is_table
+from trustnet.data.folders import CONVERTED, files_in, name_left_out, plain_tables, table_by_rows, table_named
 from trustnet.data.labels import one_row_each
 from trustnet.data.layout import Layout
-from trustnet.data.schema import FOLLOWS, LABELS, POSTS, SCHEMAS, USERS
+from trustnet.data.schema import FOLLOWS, LABELS, POSTS, SCHEMAS, USERS, Schema
 from trustnet.data.tables import conform, read_table, table_pieces
 from trustnet.data.tally import Tally
 from trustnet.errors import InputError
+from trustnet.signals import exit_on_signals
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,49 +45,80 @@ def read_labels(labels: "str | PathLike[str] | Frame", layout: Layout | None) ->
 
 @contextmanager
 def from_path(path: Path, layout: Layout, tally: Tally) -> Iterator[Tables]:
+    """The tables of a folder, a file or an export. Its posts can be read for as long as the context lasts.
+
+    Args:
+        path: The input.
+        layout: The user's mapping.
+        tally: Receives the counts of what an export dropped.
+    """
     restore(path)
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a folder with users.csv and posts.csv, or an export.")
-    if _holds_our_tables(path, layout):
-        yield _from_folder(path, layout)
-        return
-    from trustnet.data.exports.conversion import write_tables
+    with exit_on_signals():
+        if tables := _our_tables(path, layout):
+            name_left_out(path, tables)
+            yield _from_files(tables, layout, keep_nulls=(path / CONVERTED).is_file())
+            return
+        from trustnet.data.exports.conversion import write_tables
 
-    with tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
-        converted = write_tables(path, layout, Path(scratch))
-        tally.repeats, tally.unjoined, tally.skipped = converted.repeats, converted.unjoined, converted.skipped
-        yield _from_folder(Path(scratch), Layout())
-
-
-def _holds_our_tables(path: Path, layout: Layout) -> bool:
-    if not path.is_dir():
-        return False
-    users, posts = find_table(path, USERS.name), find_table(path, POSTS.name)
-    if users is None or layout.users or layout.posts:
-        return users is not None
-    return not any(map(export_of, [users, posts] if posts else filter(is_table, path.iterdir())))
+        with tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
+            with counting():
+                converted = write_tables(path, layout, Path(scratch))
+            tally.repeats, tally.unjoined, tally.skipped = converted.repeats, converted.unjoined, converted.skipped
+            tables = {file: file.stem for file in Path(scratch).iterdir()}
+            yield _from_files(tables, Layout(keep_columns=layout.keep_columns), keep_nulls=True)
 
 
-def _from_folder(folder: Path, layout: Layout) -> Tables:
-    paths = {name: path for name in SCHEMAS if (path := find_table(folder, name))}
-    return Tables(
-        read_table(paths[USERS.name], USERS, layout),
-        table_pieces(paths[POSTS.name], POSTS, layout) if POSTS.name in paths else (),
-        read_table(paths[FOLLOWS.name], FOLLOWS, layout) if FOLLOWS.name in paths else None,
-        read_labels(paths[LABELS.name], layout) if LABELS.name in paths else None,
-    )
+def _our_tables(folder: Path, layout: Layout) -> dict[Path, str]:
+    """The table of each file, if this is a folder with a users table and no export."""
+    if not folder.is_dir():
+        return {}
+    for name in SCHEMAS:
+        find_table(folder, name)
+    top = list(filter(is_table, folder.iterdir()))
+    if USERS.name not in map(table_named, top):
+        return {}
+    tables = plain_tables(filter(is_table, files_in(folder)), folder, layout)
+    main = [path for path, table in tables.items() if table in (USERS.name, POSTS.name)]
+    is_export = not (layout.users or layout.posts) and any(map(export_of, main if POSTS.name in tables.values() else top))
+    return tables if USERS.name in tables.values() and not is_export else {}
+
+
+def _from_files(tables: dict[Path, str], layout: Layout, keep_nulls: bool) -> Tables:
+    def whole(schema: Schema) -> pl.DataFrame | None:
+        parts = [read_table(path, schema, layout, keep_nulls) for path in tables if tables[path] == schema.name]
+        if len(parts) < 2:
+            return next(iter(parts), None)
+        return pl.concat(parts, how="diagonal").unique(maintain_order=True)  # parts may overlap
+
+    def posts() -> Iterator[pl.DataFrame]:
+        for path in (path for path in tables if tables[path] == POSTS.name):
+            yield from table_pieces(path, POSTS, layout, keep_nulls)
+
+    with counting() as bad:
+        users = cast(pl.DataFrame, whole(USERS))
+    if bad.lost_rows:  # which costs their accounts the profile, but not the posts
+        with BadRecords().active():
+            authors = pl.concat([users.select("user_id"), *(piece.select("user_id").unique() for piece in posts())])
+        unknown = authors.unique().join(users, "user_id", "anti").sort("user_id")
+        users = pl.concat([users, unknown.head(bad.lost_rows)], how="diagonal")
+    labels = whole(LABELS)
+    source = " and ".join(str(path) for path in tables if tables[path] == LABELS.name)
+    return Tables(users, counted(posts()), whole(FOLLOWS), None if labels is None else one_row_each(labels, source))
 
 
 @contextmanager
 def from_frames(data: "Frame | Mapping[str, Frame]", layout: Layout) -> Iterator[Tables]:
-    given = data if isinstance(data, Mapping) else {table_by_columns([_as_polars(data).columns], layout): data}
+    """The tables of `data`, a frame or a mapping from table names to frames, with `layout` as the user's mapping."""
+    given = data if isinstance(data, Mapping) else {table_by_rows(_as_polars(data), "The frame", layout): data}
     if not given.keys() & {USERS.name, POSTS.name} or not given.keys() <= SCHEMAS.keys():
         raise InputError(
             f"Give the tables as users, posts and, optionally, follows and labels; got {', '.join(given)}."
         )
     frames = {name: _as_polars(frame) for name, frame in given.items()}
     if USERS.name not in frames:  # by the way of a file of posts, whose rows may hold their authors too
-        with tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
+        with exit_on_signals(), tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
             for name, frame in frames.items():
                 frame.write_parquet(Path(scratch) / f"{name}.parquet")
             with from_path(Path(scratch), layout, Tally()) as converted:
@@ -94,7 +127,8 @@ def from_frames(data: "Frame | Mapping[str, Frame]", layout: Layout) -> Iterator
     tables = {name: conform(frame, SCHEMAS[name], name, layout) for name, frame in frames.items()}
     labels = one_row_each(tables[LABELS.name], LABELS.name) if LABELS.name in tables else None
     posts = [tables[POSTS.name]] if POSTS.name in tables else []
-    yield Tables(tables[USERS.name], posts, tables.get(FOLLOWS.name), labels)
+    with exit_on_signals():  # the caller may put posts in scratch files
+        yield Tables(tables[USERS.name], posts, tables.get(FOLLOWS.name), labels)
 
 
 def _as_polars(frame: Frame) -> pl.DataFrame:

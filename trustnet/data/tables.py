@@ -1,19 +1,26 @@
-"""A raw frame to a table that follows its schema, or one message that names the bad cell."""
+"""A raw frame to a table that follows its schema. A cell that cannot be read is counted, and becomes unknown."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
 from trustnet.console import log
 from trustnet.data import cells
-from trustnet.data.files import ROW, possible_headers, read_pieces
+from trustnet.data.bad_records import count_cells, counting
+from trustnet.data.day_order import DAY_FIRST, with_day_order
+from trustnet.data.files import FILE, ROW, possible_headers, read_pieces
 from trustnet.data.labels import are_labels
 from trustnet.data.layout import Layout
-from trustnet.data.schema import Kind, Schema, plain, snake_case
-from trustnet.data.times import parse_time
+from trustnet.data.leakage import is_leaky_name
+from trustnet.data.limits import MAX_EXTRA_COLUMNS
+from trustnet.data.schema import POSTS, Kind, Schema, plain, snake_case
+from trustnet.data.times import is_relative, parse_time
 from trustnet.errors import InputError
 
 Parser = Callable[[pl.Series], pl.Series]
@@ -26,67 +33,103 @@ _PARSERS: dict[Kind, tuple[Parser, str]] = {
     "flag": (cells.parse_flag, "true or false"),
     "time": (parse_time, "a time such as 2024-01-31 18:30:00+08:00"),
 }
-# Numbers that identify a row or date it. As features they would teach a model how the data was collected.
-_BOOKKEEPING = re.compile(r"(unnamed|level|index_level)_\d+|index|row|no|u?id|id_str|.*_(id|at|date|time)|timestamp|")
 _FOOTER = re.compile(r"(Grand )?Total:?|TOTAL:?|合计|总计|```")
 
 
 def raw_pieces(path: Path, schema: Schema, layout: Layout) -> Iterator[pl.DataFrame]:
+    """The cells of a file under its own headers, for `conform`.
+
+    Args:
+        path: A table file.
+        schema: The table that it holds.
+        layout: The user's mapping.
+    """
     key, given = schema.required[0], layout.headers(schema.name)
-    pieces = read_pieces(path, lambda row: key in schema.match(row, given))
+    read = partial(read_pieces, is_header=lambda row: key in schema.match(row, given))
+    pieces = read(path)
     if (first := next(pieces, None)) is None:
         raise _no_column(str(path), key, max([[], *possible_headers(path)[:5]], key=lambda row: len(row)), schema)
-    yield first
-    yield from pieces
+    matched = schema.match(first.columns, given) if layout.day_first is None else {}
+    times = [header for name, header in matched.items() if schema.columns[name] == "time"]
+    yield from with_day_order(itertools.chain([first], pieces), times, path, read)
 
 
-def table_pieces(path: Path, schema: Schema, layout: Layout) -> Iterator[pl.DataFrame]:
+def table_pieces(path: Path, schema: Schema, layout: Layout, keep_nulls: bool = False) -> Iterator[pl.DataFrame]:
+    """A file as pieces of a table. The arguments are those of `read_table` and `conform`."""
     for number, raw in enumerate(raw_pieces(path, schema, layout)):
-        yield conform(raw, schema, str(path), layout, quiet=number > 0)
+        yield conform(raw, schema, str(path), layout, quiet=number > 0, keep_nulls=keep_nulls)
 
 
-def read_table(path: Path, schema: Schema, layout: Layout | None = None) -> pl.DataFrame:
-    raw = pl.concat(raw_pieces(path, schema, layout or Layout()), how="diagonal_relaxed")
-    return conform(raw, schema, str(path), layout or Layout())
+def read_table(path: Path, schema: Schema, layout: Layout | None = None, keep_nulls: bool = False) -> pl.DataFrame:
+    """A whole file as a table that follows its schema.
+
+    Args:
+        path: A table file.
+        schema: The table that it holds.
+        layout: The user's mapping.
+        keep_nulls: Whether a null text or list is unknown, and not empty.
+    """
+    with counting():
+        raw = pl.concat(raw_pieces(path, schema, layout or Layout()), how="diagonal_relaxed")
+        return conform(raw, schema, str(path), layout or Layout(), keep_nulls=keep_nulls)
 
 
-def conform(raw: pl.DataFrame, schema: Schema, source: str, layout: Layout, quiet: bool = False) -> pl.DataFrame:
-    """Give the schema's columns their names and types, and keep further numbers where the schema allows them."""
+def conform(
+    raw: pl.DataFrame, schema: Schema, source: str, layout: Layout, quiet: bool = False, keep_nulls: bool = False
+) -> pl.DataFrame:
+    """Give the schema's columns their names and types, and keep further numbers where the schema allows them.
+
+    Args:
+        raw: Cells under the file's headers, and optionally `ROW` and `FILE`.
+        schema: The table that they are read as. A row that lacks a required column is left out.
+        source: Their file, for messages.
+        layout: The user's mapping.
+        quiet: Whether to keep from naming the columns that are not used.
+        keep_nulls: Whether a null text or list is unknown, and not empty.
+    """
     if ROW not in raw.columns:
         raw = raw.with_row_index(ROW, 1)
-    raw = raw.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String))
+    raw = _without_filler(raw.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String)), source)
+    computed = layout.rules(schema.name)
+    raw, layout = layout.applied(raw, schema.name)
     headers = _headers_by_column(raw, schema, source, layout)
-    raw = _without_filler(raw, source)
-    columns: dict[str, pl.Series] = {}
+    reader, columns = _ColumnReader(raw, schema, source), dict[str, pl.Series]()
     zone, crawled = str(layout.time_zone or "UTC"), None
     if layout.crawled_at is not None:
         crawled = parse_time(pl.Series([layout.crawled_at.isoformat()]), zone).new_from_index(0, raw.height)
-    for name, kind in schema.columns.items():
-        if name in headers:
-            parser, expected = _PARSERS[kind]
+    with counting():
+        for name, kind in schema.columns.items():
+            if (header := headers.get(name)) is None:
+                continue
+            parser = _PARSERS[kind][0]
             if kind == "time":
+                day_first = raw[DAY_FIRST + header].max() if DAY_FIRST + header in raw else layout.day_first
                 parser = partial(
-                    parse_time, zone=zone, day_first=layout.day_first, crawled=columns.get("observed_at", crawled)
+                    parse_time,
+                    zone=zone,
+                    day_first=cast(bool | None, day_first),
+                    crawled=columns.get("observed_at", crawled),
                 )
-            columns[name] = _parse(raw, headers[name], kind, parser, expected, source)
-    names, unused = {header: name for name, header in headers.items()}, []
-    for header in raw.drop(ROW, *names).columns:
-        name = snake_case(header)
-        is_feature = schema.keeps_extra_numbers and name not in schema.columns and not _BOOKKEEPING.fullmatch(name)
-        if is_feature and (numbers := _as_numbers(raw, header, source)) is not None:
-            names[header], columns[name] = name, numbers
-        else:
-            unused.append(header)
-    for name in schema.required:
-        if columns[name].has_nulls():
-            raise InputError(f"{source}, row {raw[ROW][columns[name].is_null().arg_true()[0]]}: {name} is empty.")
-    if unused and not quiet:
+            columns[name] = reader.parse(name, header, parser)
+            if kind in ("text", "list") and (keep_nulls or name in computed) and raw[header].has_nulls():
+                columns[name] = pl.select(pl.when(raw[header].is_not_null()).then(columns[name])).to_series()
+        names = {header: name for name, header in headers.items()}
+        others = [header for header in _headers(raw) if header not in names]
+        for header, numbers in reader.extra_numbers(others, layout.keep_columns):
+            names[header], columns[snake_case(header)] = snake_case(header), numbers
+    if not quiet and (unused := [header for header in others if header not in names]):
         log.info("%s: not used: %s", source, ", ".join(unused))
-    return pl.DataFrame({names[header]: columns[names[header]] for header in raw.columns if header in names})
+    table = pl.DataFrame({names[header]: columns[names[header]] for header in raw.columns if header in names})
+    return table.drop_nulls(schema.required) if any(table[name].has_nulls() for name in schema.required) else table
+
+
+def _headers(raw: pl.DataFrame) -> list[str]:
+    """The file's own, without the columns that reading has added."""
+    return [header for header in raw.columns if header not in (ROW, FILE) and not header.startswith(DAY_FIRST)]
 
 
 def _headers_by_column(raw: pl.DataFrame, schema: Schema, source: str, layout: Layout) -> dict[str, str]:
-    names, given = raw.drop(ROW).columns, layout.headers(schema.name)
+    names, given = _headers(raw), layout.headers(schema.name)
     spellings: dict[str, str] = {}
     for header in names:
         if spellings.setdefault(plain(header), header) != header:
@@ -111,47 +154,99 @@ def _no_column(source: str, column: str, headers: Iterable[str], schema: Schema)
 
 def _without_filler(raw: pl.DataFrame, source: str) -> pl.DataFrame:
     """Empty rows, and a last row of totals."""
-    is_filled = (
-        pl.nth(index).str.contains(r"\S") if kind == pl.String else pl.nth(index).is_not_null()
-        for index, (name, kind) in enumerate(raw.schema.items())
-        if name != ROW
-    )
-    raw = raw.filter(pl.any_horizontal(is_filled))
-    if raw.height > 1 and _FOOTER.fullmatch(footer := str(raw.drop(ROW).row(-1)[0]).strip()):
+    if not (headers := _headers(raw)):
+        return raw
+    raw = raw.filter(_is_filled(raw, headers))
+    if raw.height > 1 and _FOOTER.fullmatch(footer := str(raw[headers[0]][-1]).strip()):
         log.info("%s: the last row, %s, is not used.", source, footer)
         return raw.head(-1)
     return raw
 
 
-def _parse(raw: pl.DataFrame, header: str, kind: Kind, parser: Parser, expected: str, source: str) -> pl.Series:
-    column = raw[header]
-    # "NA" is a fair name or post, but no count or time.
-    if column.dtype != pl.String or kind in ("count", "flag", "time"):
-        column = cells.without_blanks(column)
-    try:
-        values = parser(column)
-    except cells.BadCell as error:
-        raise _bad_cell(raw, header, error.index, source, error.problem) from error
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"{source}, column {header}: holds {column.dtype}, but should hold {expected}.") from error
-    if values.has_nulls() and (unread := values.is_null() & cells.without_blanks(column).is_not_null()).any():
-        raise _bad_cell(raw, header, unread.arg_true()[0], source, f"is not {expected}")
-    return values
+def _is_filled(raw: pl.DataFrame, headers: Iterable[str]) -> pl.Expr:
+    columns = ((pl.nth(raw.get_column_index(header)), raw[header].dtype) for header in headers)
+    filled = (cell.str.contains(r"\S") if kind == pl.String else cell.is_not_null() for cell, kind in columns)
+    return pl.any_horizontal(filled).fill_null(False)
 
 
-def _as_numbers(raw: pl.DataFrame, header: str, source: str) -> pl.Series | None:
-    """A further column's values, or None if it is not one of numbers or of true and false."""
-    column = cells.without_blanks(raw[header].alias(""))
-    if not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)):
-        return None
-    numbers = cells.parse_number(column).fill_null(cells.parse_flag(column).cast(pl.Float64))
-    if column.dtype != pl.String or numbers.count() == column.count():
-        return numbers
-    if numbers.count() > 0.5 * column.count():
-        stray = (numbers.is_null() & column.is_not_null()).arg_true()[0]
-        raise _bad_cell(raw, header, stray, source, "is not a number, unlike the rest of its column")
-    return None
+@dataclass(frozen=True)
+class _ColumnReader:
+    """Parses the columns of one raw frame, and counts their bad cells."""
 
+    raw: pl.DataFrame
+    schema: Schema
+    source: str
 
-def _bad_cell(raw: pl.DataFrame, header: str, index: int, source: str, problem: str) -> InputError:
-    return InputError(f"{source}, row {raw[ROW][index]}, column {header}: {raw[header][index]!r:.80} {problem}.")
+    def parse(self, name: str, header: str, parser: Parser) -> pl.Series:
+        column, kind = self.raw[header], self.schema.columns[name]
+        expected = _PARSERS[kind][1]
+        # "NA" is a fair name or post, but no count or time.
+        if column.dtype != pl.String or kind in ("count", "flag", "time"):
+            column = cells.without_blanks(column)
+        try:
+            values = parser(column)
+        except cells.BadCell as error:
+            raise InputError(self._sentence(header, error.index, error.problem)) from error
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"{self.source}, column {header}: holds {column.dtype}, but should hold {expected}."
+            ) from error
+        if name == "user_id" and self.schema is POSTS:
+            values = self._without_fragments(values, header)
+        unread = values.is_null()
+        if values.has_nulls() and name not in self.schema.required:
+            unread &= cells.without_blanks(column).is_not_null()
+        self._count(name, header, unread, f"is not {expected}")
+        return values
+
+    def extra_numbers(self, headers: list[str], kept: list[str]) -> Iterator[tuple[str, pl.Series]]:
+        """Those of `headers` that hold numbers or true and false, with their values. `kept` may have any name."""
+        found, wanted = 0, set(map(plain, kept))
+        for header in headers if self.schema.keeps_extra_numbers else ():
+            name, column = snake_case(header), self.raw[header].alias("")
+            is_feature = name not in self.schema.columns and (plain(header) in wanted or not is_leaky_name(header))
+            if not is_feature or not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)):
+                continue
+            column = cells.without_blanks(column)
+            numbers = cells.parse_number(column).fill_null(cells.parse_flag(column).cast(pl.Float64))
+            if column.dtype == pl.String:
+                if column.count() and numbers.count() <= 0.5 * column.count():
+                    continue
+                unread = numbers.is_null() & column.is_not_null()
+                self._count(name, header, unread, "is not a number, unlike the rest of its column")
+            if (found := found + 1) > MAX_EXTRA_COLUMNS:
+                raise InputError(
+                    f"{self.source} has over {MAX_EXTRA_COLUMNS:,} extra columns of numbers, which is the limit. "
+                    "Keep the most useful, or reduce them, as by PCA."
+                )
+            yield header, numbers
+
+    def _without_fragments(self, ids: pl.Series, header: str) -> pl.Series:
+        """A line break in a text without quotes leaves words where the next row's id should be."""
+        others = [other for other in _headers(self.raw) if other != header]
+        if len(others) < 2 or not (has_words := ids.str.contains(r"[\s，。！？]")).any():
+            return ids
+        return ids.set(has_words.fill_null(False) & ~self.raw.select(_is_filled(self.raw, others)).to_series(), None)
+
+    def _count(self, name: str, header: str, unread: pl.Series, problem: str) -> None:
+        column = f"{self.schema.name}.{name}"
+        if not unread.any():
+            count_cells(self.source, column, len(unread), 0, "")
+            return
+        rows = pl.DataFrame({"file": self.raw[FILE] if FILE in self.raw else self.source, "unread": unread})
+        first = pl.col("index").filter("unread").first()
+        by_file = rows.with_row_index().group_by("file", maintain_order=True).agg(pl.len(), pl.sum("unread"), first)
+        for file, total, bad, index in by_file.rows():
+            count_cells(file, column, total, bad, self._sentence(header, index, problem) if bad else "")
+
+    def _sentence(self, header: str, index: int, problem: str) -> str:
+        cell = self.raw[header][index]
+        place = f"{self.raw[FILE][index] if FILE in self.raw else self.source}, row {self.raw[ROW][index]}"
+        if cell is None or not str(cell).strip():
+            return f"{place}: {header} is empty."
+        if "a time" in problem and is_relative(str(cell)):
+            problem = (
+                "counts from the time of the crawl, which is not given. "
+                "Add an observed_at column, or set data.crawled_at in a --config"
+            )
+        return f"{place}, column {header}: {cell!r:.80} {problem}."

@@ -1,5 +1,8 @@
 """Times as people and programs write them, to UTC. A cell that cannot be read gives null."""
 
+import re
+from typing import NamedTuple, Self
+
 import polars as pl
 
 from trustnet.data.cells import TIME, BadCell
@@ -12,6 +15,34 @@ _DAYS_BACK = {"今天": 0, "昨天": 1, "前天": 2}
 _AGO = rf"^(\d{{1,4}}) ?({'|'.join(_SECONDS_IN)})前$"
 _NAMED_DAY = rf"^({'|'.join(_DAYS_BACK)}) ?(\d\d?:\d\d)?$"
 _NO_YEAR = r"^(\d\d?)[月-](\d\d?)(?:日 ?| |$)(\d\d?:\d\d)?$"
+_RELATIVE = f"{_AGO}|{_NAMED_DAY}|{_NO_YEAR}|^刚刚$"
+_DAY_AND_MONTH = r"^\s*(\d\d?)[/-](\d\d?)[/-]\d\d"
+
+
+class DayOrder(NamedTuple):
+    """How many dates such as `25/01/2024` can only be day first, only month first, or either."""
+
+    day_first: int
+    month_first: int
+    either: int
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> Self:
+        """Count the dates among the text `cells`."""
+        dates = cells.filter(cells.str.contains(_DAY_AND_MONTH))
+        first, second = (dates.str.extract(_DAY_AND_MONTH, group).cast(pl.Int8, strict=False) for group in (1, 2))
+        kinds = (first > 12) & (second <= 12), (first <= 12) & (second > 12), (first <= 12) & (second <= 12)
+        return cls(*(int((kind & (first != second)).sum()) for kind in kinds))
+
+    @property
+    def is_day_first(self) -> bool | None:
+        """None if the dates do not show it."""
+        return None if self.day_first == self.month_first else self.day_first > self.month_first
+
+
+def is_relative(cell: str) -> bool:
+    """Whether `cell` counts back from the time of the crawl, as `5分钟前` does."""
+    return bool(re.search(_RELATIVE, cell.strip()))
 
 
 def parse_time(
@@ -41,16 +72,20 @@ def parse_time(
     )
     times = _fill(times, written, [*_with_clocks(_DAYS), _TWITTER], zone)
     times = _fill_relative(times, written, zone, crawled)
-    by_day = _fill(times, written, _with_clocks(["%d/%m/%y", "%d/%m/%Y"]), zone)
-    by_month = _fill(times, written, _with_clocks(["%m/%d/%y", "%m/%d/%Y"]), zone)
-    if day_first is not None:
-        return by_day if day_first else by_month
-    if by_day.null_count() == by_month.null_count() and (differs := by_day != by_month).any():
-        raise BadCell(
-            differs.arg_true()[0],
-            "could be day first or month first. Write dates as 2024-01-31, or set data.day_first in a --config",
-        )
-    return min(by_day, by_month, key=pl.Series.null_count)
+    if day_first is None and (day_first := DayOrder.of(written).is_day_first) is None:
+        by_day, by_month = (_fill_slashed(times, written, zone, order) for order in (True, False))
+        if (differs := by_day != by_month).any():
+            raise BadCell(
+                differs.arg_true()[0],
+                "could be day first or month first. Write dates as 2024-01-31, or set data.day_first in a --config",
+            )
+        return by_day
+    return _fill_slashed(times, written, zone, day_first)
+
+
+def _fill_slashed(times: pl.Series, written: pl.Series, zone: str, day_first: bool) -> pl.Series:
+    order = "%d/%m" if day_first else "%m/%d"
+    return _fill(times, written, _with_clocks([f"{order}/%y", f"{order}/%Y"]), zone)
 
 
 def _in_utc(times: pl.Series, zone: str) -> pl.Series:
@@ -77,15 +112,8 @@ def _fill(times: pl.Series, written: pl.Series, formats: list[str], zone: str) -
 
 def _fill_relative(times: pl.Series, written: pl.Series, zone: str, crawled: pl.Series | None) -> pl.Series:
     written = written.replace("刚刚", "0秒前")
-    relative = (times.is_null() & written.str.contains(f"{_AGO}|{_NAMED_DAY}|{_NO_YEAR}")).fill_null(False)
-    if not relative.any():
+    if crawled is None or not (times.is_null() & written.str.contains(_RELATIVE)).any():
         return times
-    if crawled is None or (relative & crawled.is_null()).any():
-        raise BadCell(
-            (relative if crawled is None else relative & crawled.is_null()).arg_true()[0],
-            "counts from the time of the crawl, which is not given. "
-            "Add an observed_at column, or set data.crawled_at in a --config",
-        )
     text, now = pl.lit(written), pl.lit(crawled).dt.convert_time_zone(zone).dt.replace_time_zone(None)
 
     def at(day: pl.Expr, clock: pl.Expr) -> pl.Expr:

@@ -9,9 +9,11 @@ import polars as pl
 
 from trustnet.atomic import new_file
 from trustnet.data.cells import FORMULA_START
-from trustnet.data.exports.plain import table_named
 from trustnet.data.exports.registry import export_of
 from trustnet.data.files import is_table
+from trustnet.data.folders import files_in, holds, plain_tables, table_named
+from trustnet.data.layout import Layout
+from trustnet.data.schema import POSTS, USERS
 from trustnet.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
@@ -21,12 +23,21 @@ def check_output(out: Path, data: Path, *others: Path | None, suffixes: Iterable
     """Called before the work starts, so that a slip costs no time. `others` are further input files."""
     if out.is_dir() or out.suffix.lower() not in suffixes:
         raise InputError(f"--out {out} should be a file that ends in {' or '.join(suffixes)}.")
-    inputs = [data, *filter(None, others), *(filter(table_named, data.iterdir()) if data.is_dir() else [])]
+    inputs = [data, *filter(None, others), *(_tables_of(data) if out.exists() else [])]
     is_input = any(out.exists() and path.exists() and out.samefile(path) for path in inputs)
     if out.resolve().is_relative_to(data.resolve()):
         is_input |= bool(table_named(out) or (is_table(out) and (export_of(out) or _is_only_table(out, data))))
     if is_input:
         raise InputError(f"--out {out} would take the place of an input file. Choose another name.")
+
+
+def _tables_of(data: Path) -> list[Path]:
+    """The files that `data` would be read from, but for those of an export."""
+    tables = list(filter(is_table, files_in(data)))
+    named = plain_tables(tables, data, Layout())
+    if {USERS.name, POSTS.name} & set(named.values()):
+        return list(named)
+    return [*named, *(path for path in tables if path.parent == data and holds(path, POSTS.name, Layout()))]
 
 
 def _is_only_table(path: Path, folder: Path) -> bool:
