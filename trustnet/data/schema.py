@@ -32,11 +32,11 @@ class Schema:
         """Our columns to their headers: by the `given` ones first, then by our own names, then by aliases."""
         free = {plain(header): header for header in headers}
         wishes = [
-            *given.items(),
             *((column, column) for column in self.columns),
             *((column, alias) for column, aliases in self.aliases.items() for alias in aliases.split()),
         ]
-        found: dict[str, str] = {}
+        found = {column: free[plain(wish)] for column, wish in given.items() if plain(wish) in free}
+        free = {spelling: header for spelling, header in free.items() if header not in found.values()}
         for column, wish in wishes:
             if column not in found and plain(wish) in free:
                 found[column] = free.pop(plain(wish))
@@ -111,7 +111,8 @@ POSTS = Schema(
         "observed_at": _OBSERVED,
         "post_id": "微博id 帖子id tweet_id status_id",
         "created_at": "发布时间 发表时间 发帖时间 创建时间 时间 日期 posted_at timestamp datetime",
-        "text": "正文 微博正文 内容 微博内容 文本 博文 博文内容 微博文本 full_text content tweet tweet_text post_text message",
+        "text": "正文 微博正文 内容 微博内容 文本 博文 博文内容 微博文本 "
+        "full_text content tweet tweet_text post_text message",
         "client": "发布工具 工具 来源 客户端",
         "is_repost": "是否转发 is_retweet",
         "likes": "点赞数 点赞 like_count favorite_count",

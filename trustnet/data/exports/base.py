@@ -1,120 +1,87 @@
 """What a reader of an export is."""
 
-import html
-import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any
 from zoneinfo import ZoneInfo
 
-import polars as pl
+from trustnet.data.exports.reading import Piece, Reading
+from trustnet.data.records import JSON_FORMATS
+from trustnet.data.schema import plain
 
-from trustnet.data.files import ROW, read_pieces
-from trustnet.data.layout import Layout
-from trustnet.data.records import as_frame, records
-from trustnet.data.schema import SCHEMAS, plain
-from trustnet.data.tables import conform
-from trustnet.errors import InputError
-
-Row = tuple[str, dict[str, Any]]  # the name of one of our tables, and cells under our column names
+Record = dict[str, Any]
 
 BEIJING = ZoneInfo("Asia/Shanghai")
-_ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 40_000, 10_000_000
-_BREAK, _TAG = re.compile(r"<br\s*/?>|</p>\s*<p>"), re.compile(r"</?(a|p|span|img|em|strong|b|i|div)(\s[^<>]*)?/?>")
+TABLE_FORMATS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 
 
-class Piece(NamedTuple):
-    """Validated rows of a table. Rows of the table `skipped` stand for records that held no account or post."""
-
-    table: str
-    rows: pl.DataFrame
+@lru_cache(64)  # each signature is tried on the same row
+def _plain_keys(row: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(plain, row))
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One file of an export. Picture paths start at `root`."""
+class Signature:
+    """How a file is recognised from its headers, or from the keys of one of its first records.
 
-    path: Path
-    root: Path
-    layout: Layout
+    Attributes:
+        keys: Groups of keys, each joined by spaces. A record must have all the keys of any one group.
+        sole_keys: Keys that are too common to tell, unless the record has no other.
+        first_cells: A regular expression for the cells, joined by commas, of a file that has no header.
+    """
 
-    def piece(self, table: str, raw: pl.DataFrame, headers: dict[str, str] | None = None) -> Piece:
-        """`headers` gives the file's header for each of our columns. Without it, `raw` has our names."""
-        schema, known = SCHEMAS[table], {plain(header) for header in raw.columns}
-        given = {name: header for name, header in (headers or {}).items() if plain(header) in known}
-        wanted = {plain(header) for header in (*given.values(), ROW, *(() if headers else schema.columns))}
-        raw = raw.select(header for header in raw.columns if plain(header) in wanted)
-        return Piece(table, conform(raw, schema, str(self.path), self.layout.model_copy(update={table: given})))
+    keys: Sequence[str] = ()
+    sole_keys: Sequence[str] = ()
+    first_cells: str | None = None
 
-    def from_records(
-        self, rows_of: Callable[[Any], Iterable[Row]], inside: str = "", first_only: bool = False
-    ) -> Iterator[Piece]:
-        waiting: dict[str, list[dict[str, Any]]] = {}
-        rows = characters = 0
-        for number, record in enumerate(itertools.islice(records(self.path, inside), 1 if first_only else None), 1):
-            try:
-                found = list(rows_of(record)) if isinstance(record, dict) else []
-            except (KeyError, TypeError, AttributeError, IndexError) as error:
-                problem = f"has no {error}" if isinstance(error, KeyError) else "is not laid out like the others"
-                raise InputError(f"{self.path}, record {number:,}: it {problem}. Mend or remove it.") from error
-            for table, cells in found or [("skipped", {})]:
-                cells[ROW] = number
-                waiting.setdefault(table, []).append(cells)
-                rows, characters = rows + 1, characters + len(str(cells.get("text")))
-            if rows >= _ROWS_AT_ONCE or characters >= _CHARACTERS_AT_ONCE:
-                yield from self._emptied(waiting)
-                rows = characters = 0
-        yield from self._emptied(waiting)
+    @cached_property
+    def _groups(self) -> list[frozenset[str]]:
+        return [_plain_keys(tuple(group.split())) for group in self.keys]
 
-    def _emptied(self, waiting: dict[str, list[dict[str, Any]]]) -> Iterator[Piece]:
-        while waiting:
-            table, rows = waiting.popitem()
-            raw = as_frame(rows)
-            if "user_id" not in raw.columns:
-                raw = raw.with_columns(user_id=pl.lit(None, pl.String))
-            yield self.piece(table, raw) if table in SCHEMAS else Piece(table, raw)
+    def __call__(self, row: Sequence[str]) -> bool:
+        if self.first_cells:
+            return bool(re.match(self.first_cells, ",".join(row)))
+        known = _plain_keys(tuple(row))
+        return any(group <= known for group in self._groups) or (len(row) == 1 and row[0] in self.sole_keys)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Export:
+    """One kind of file that a tool writes.
+
+    Attributes:
+        name: The tool's name, as a run prints it.
+        signature: How its content is recognised.
+        read: The reader of all the files of this kind in one input.
+        zone: The zone of its times that name none.
+        formats: The suffixes that its files can have.
+        file_name: A regular expression that the name of such a file must match.
+        is_side_file: Whether it is left out of a folder that holds other exports.
+    """
+
     name: str
-    signatures: Sequence[str]  # keys or headers, all of which one of its records has. Any one signature will do
+    signature: Signature
     read: Callable[[Reading], Iterable[Piece]]
-    zone: ZoneInfo | None = None  # of its times that name none
-    is_json: bool = True
-
-    def recognises(self, keys: Iterable[str]) -> bool:
-        known = set(map(plain, keys))
-        return any(set(map(plain, signature.split())) <= known for signature in self.signatures)
+    zone: ZoneInfo | None = None
+    formats: Collection[str] = JSON_FORMATS
+    file_name: str | None = None
+    is_side_file: bool = False
 
 
-def table_export(
-    name: str, signature: str, read: Callable[[Reading, pl.DataFrame], Iterable[Piece]], zone: ZoneInfo | None = None
-) -> Export:
-    """An export of CSV or Excel files. `read` gets each raw piece with its headers in plain form."""
-
-    def pieces(reading: Reading) -> Iterator[Piece]:
-        for raw in read_pieces(reading.path, export.recognises):
-            spelled = {header: plain(header) for header in raw.drop(ROW).columns if plain(header)}
-            yield from read(
-                reading, raw.select(ROW, *spelled).rename(spelled).with_columns(pl.exclude(ROW).cast(pl.String))
-            )
-
-    export = Export(name, [signature], pieces, zone, is_json=False)
-    return export
-
-
-def picked(record: dict[str, Any], keys: dict[str, str]) -> dict[str, Any]:
-    """`keys` gives the record's key for each of our columns."""
+def picked(record: Record, keys: dict[str, str]) -> Record:
+    """The values of `record` under our column names. `keys` gives the record's key for each of our columns."""
     return {name: record.get(key) for name, key in keys.items()}
 
 
-def without_markup(text: str | None) -> str | None:
-    return text and html.unescape(_TAG.sub("", _BREAK.sub("\n", text)))
+def nested(record: Any, *keys: str) -> Any:
+    """The value under `keys`, one inside the other, or None where one of them is absent."""
+    for key in keys:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
 
 
-def column_without_markup(text: pl.Expr) -> pl.Expr:
-    stripped = text.str.replace_all(_BREAK.pattern, "\n").str.replace_all(_TAG.pattern, "")
-    return stripped.str.replace_many({"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"'})
+def shows(avatar: str | None, default: str) -> bool | None:
+    """Whether the URL `avatar` has the mark of the platform's `default` picture. None without a URL."""
+    return default in avatar if avatar else None

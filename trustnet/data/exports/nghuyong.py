@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from trustnet.data.exports.base import BEIJING, Export, Row, picked, without_markup
+from trustnet.data.exports.base import BEIJING, Export, Record, Signature, picked
+from trustnet.data.exports.markup import without_markup
+from trustnet.data.exports.reading import Row
+from trustnet.data.exports.weibo import COUNTS, has_default_avatar
 
 _USER = {
     "screen_name": "nick_name",
@@ -15,25 +17,27 @@ _USER = {
     name: name
     for name in ("description", "gender", "location", "birthday", "company", "education", "created_at", "verified")
 }
-_POST = {
+_POST = COUNTS | {
     "post_id": "_id",
     "created_at": "created_at",
     "observed_at": "crawl_time",
     "text": "content",
     "is_repost": "is_retweet",
-    "likes": "attitudes_count",
-    "reposts": "reposts_count",
-    "comments": "comments_count",
     "image_count": "pic_num",
 }
 _AUTHOR_IN_URL = re.compile(r"weibo\.com/(\d+)/")
 
 
-def _user(user: dict[str, Any], record: dict[str, Any]) -> Row:
-    return "users", picked(user, _USER) | {"user_id": user["_id"], "observed_at": record.get("crawl_time")}
+def _user(user: Record, record: Record) -> Row:
+    cells = {
+        "user_id": user["_id"],
+        "observed_at": record.get("crawl_time"),
+        "default_avatar": has_default_avatar(user),
+    }
+    return "users", picked(user, _USER) | cells
 
 
-def _rows(record: dict[str, Any]) -> Iterator[Row]:
+def _rows(record: Record) -> Iterator[Row]:
     if "mblogid" in record:
         if record.get("user"):
             yield _user(record["user"], record)
@@ -54,7 +58,7 @@ def _rows(record: dict[str, Any]) -> Iterator[Row]:
 EXPORTS = [
     Export(
         "WeiboSpider",
-        ["mblogid content", "_id nick_name avatar_hd", "fan_info", "follower_info"],
+        Signature(["mblogid content", "_id nick_name avatar_hd", "fan_info", "follower_info"]),
         lambda reading: reading.from_records(_rows),
         BEIJING,
     )

@@ -1,0 +1,69 @@
+"""Exports that are declared in `mappings/`: they differ from our tables only in column names and spellings."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+import yaml
+
+from trustnet.data.exports.base import TABLE_FORMATS, Export, Record, Signature
+from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row, batched
+from trustnet.data.files import FILE, ROW, read_pieces
+from trustnet.data.layout import Layout
+from trustnet.data.records import JSON_FORMATS
+from trustnet.data.schema import LABELS, SCHEMAS, USERS, plain
+from trustnet.settings import Settings
+
+MAPPINGS = Path(__file__).parent / "mappings"
+
+
+class MappedExport(Settings):
+    """One entry of a file in `mappings/`.
+
+    Attributes:
+        name: The tool's name.
+        signature: The headers, joined by spaces, by which its files are recognised.
+        data: The mapping, as in a config. A header that a file lacks leaves its column unknown.
+        is_side_file: Whether it is left out of a folder that holds other exports.
+    """
+
+    name: str
+    signature: str
+    data: Layout
+    is_side_file: bool = False
+
+    def exports(self) -> Iterator[Export]:
+        """The export as a table, and as flat JSON records."""
+        for read, formats in ((self._read_tables, TABLE_FORMATS), (self._read_records, JSON_FORMATS)):
+            signature = Signature([self.signature])
+            yield Export(self.name, signature, read, self.data.time_zone, formats, is_side_file=self.is_side_file)
+
+    def _read_tables(self, reading: Reading) -> Iterator[Piece]:
+        return reading.from_tables(partial(read_pieces, is_header=Signature([self.signature])), self._pieces)
+
+    def _read_records(self, reading: Reading) -> Iterator[Piece]:
+        def rows(record: Record) -> Iterator[Row]:
+            yield self.name, {plain(key): value for key, value in record.items()}
+
+        for table, raw in batched(reading.all_rows(lambda path: reading.rows_in(path, rows))):
+            yield from [Piece(table, raw)] if table == SKIPPED else self._pieces(reading, raw)
+
+    def _pieces(self, reading: Reading, raw: pl.DataFrame) -> Iterator[Piece]:
+        reading = reading.with_layout(day_first=self.data.day_first)
+        tables = [table for table in SCHEMAS if self.data.mapping(table)]
+        author = plain(self.data.headers(tables[0])["user_id"])
+        has_author = pl.col(author).fill_null("") != "" if author in raw else pl.lit(False)
+        yield Piece(SKIPPED, raw.filter(~has_author).select(FILE, ROW))
+        if (raw := raw.filter(has_author)).height:
+            yield from (reading.piece(table, raw, self.data.mapping(table)) for table in tables)
+            if added := {
+                name: each for name, each in USERS.match(raw.columns, {}).items() if name in ("label", "fold")
+            }:
+                yield reading.piece(LABELS.name, raw, {"user_id": author, **added})
+
+
+def declared() -> list[MappedExport]:
+    """The entries of every file in `mappings/`."""
+    files = (yaml.safe_load(path.read_text(encoding="utf-8")) for path in sorted(MAPPINGS.glob("*.yaml")))
+    return [MappedExport.model_validate(entry) for entries in files for entry in entries]

@@ -1,0 +1,171 @@
+"""The files of one export to validated pieces. Small files share a piece, since each piece has a fixed cost."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import polars as pl
+
+from trustnet.data.bad_records import count_lines
+from trustnet.data.day_order import DAY_FIRST
+from trustnet.data.files import FILE, ROW
+from trustnet.data.layout import Layout, Rule
+from trustnet.data.records import as_frame, records
+from trustnet.data.schema import SCHEMAS, USERS, plain
+from trustnet.data.tables import conform
+
+Row = tuple[str, dict[str, Any]]  # the name of one of our tables, and cells under our column names
+RowsOf = Callable[[Any], Iterable[Row]]
+
+SKIPPED = "skipped"  # the table of records that held no account or public post
+ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 40_000, 10_000_000
+
+
+class Piece(NamedTuple):
+    """Validated rows of a table."""
+
+    table: str
+    rows: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The files of one kind in an input.
+
+    Attributes:
+        paths: The files.
+        root: The folder at which picture paths start.
+        layout: The user's settings.
+        left_out: The reason for each file that was not read, shared by the readers of the input.
+        advance: The function that advances the progress bar.
+    """
+
+    paths: Sequence[Path]
+    root: Path
+    layout: Layout
+    left_out: dict[Path, str]
+    advance: Callable[[int], None]
+
+    def with_layout(self, **settings: Any) -> Self:
+        """A copy with these `settings` in its layout, where the user has not set them."""
+        unset = {name: value for name, value in settings.items() if getattr(self.layout, name) is None}
+        return replace(self, layout=self.layout.model_copy(update=unset))
+
+    def files(self) -> Iterator[Path]:
+        """The files, each counted as done when the next is asked for."""
+        for path in self.paths:
+            yield path
+            self.advance(1)
+
+    def piece(self, table: str, raw: pl.DataFrame, mapping: dict[str, str | Rule] | None = None) -> Piece:
+        """Validate rows. A null cell stays unknown, unless `mapping` reads it from a file's column.
+
+        Args:
+            table: The name of one of our tables.
+            raw: Cells, with the `FILE` and `ROW` of each row.
+            mapping: The header or rule of each of our columns, where `raw` has it. Without it, `raw` has our names.
+        """
+        layout, known = self.layout.model_copy(update={table: mapping or {}}), set(map(plain, raw.columns))
+        if mapping:
+            found = {name: mapping[name] for name, header in layout.headers(table).items() if plain(header) in known}
+            raw, layout = layout.model_copy(update={table: found}).applied(raw, table)
+            computed = [header for name, header in layout.headers(table).items() if isinstance(found[name], Rule)]
+            wanted = set(map(plain, layout.headers(table).values()))
+            raw = raw.select(FILE, ROW, *(header for header in raw.drop(FILE, ROW).columns if plain(header) in wanted))
+            raw = raw.with_columns(pl.col(pl.String).exclude(computed).fill_null(""))
+        if table == USERS.name:  # a profile comes again with each post
+            raw = raw.unique(raw.drop(FILE, ROW).columns, keep="last", maintain_order=True)
+        return Piece(table, conform(raw, SCHEMAS[table], str(self.root), layout, quiet=True, keep_nulls=True))
+
+    def rows_in(self, path: Path, rows_of: RowsOf, inside: str = "", limit: int | None = None) -> Iterator[Row]:
+        """The rows of a JSON file's records. A record that lacks what its format requires is counted as bad.
+
+        Args:
+            path: The file.
+            rows_of: The function that gives the rows of one record.
+            inside: A path within each record, such as `feed.item`, whose values are taken in its place.
+            limit: The most records to read.
+        """
+        file, number, bad, first = str(path), 0, 0, ""
+        for number, record in enumerate(itertools.islice(records(path, inside), limit), 1):
+            try:
+                found = list(rows_of(record)) if isinstance(record, dict) else []
+            except (KeyError, TypeError, AttributeError, IndexError, ValueError, OverflowError) as error:
+                problem = f"has no {error}" if isinstance(error, KeyError) else "is not laid out like the others"
+                bad, first = bad + 1, first or f"{path}, record {number:,}: it {problem}."
+                continue
+            for table, cells in found or [(SKIPPED, {})]:
+                cells[FILE], cells[ROW] = file, number
+                yield table, cells
+        count_lines(path, "records", number, bad, first)
+
+    def from_records(self, rows_of: RowsOf, inside: str = "") -> Iterator[Piece]:
+        """The pieces of all the JSON files. The arguments are those of `rows_in`."""
+        return self.from_files(lambda path: self.rows_in(path, rows_of, inside))
+
+    def from_files(self, rows_in: Callable[[Path], Iterable[Row]]) -> Iterator[Piece]:
+        """The pieces of all the files. `rows_in` gives the rows of one, each with its `FILE` and `ROW`."""
+        return itertools.starmap(self.validated, batched(self.all_rows(rows_in)))
+
+    def all_rows(self, rows_in: Callable[[Path], Iterable[Row]]) -> Iterator[Row]:
+        """The rows that `rows_in` gives for each file. A file that has only skipped records is left out."""
+        for path in self.files():
+            tables = set()
+            for row in rows_in(path):
+                tables.add(row[0])
+                yield row
+            if tables == {SKIPPED}:
+                self.left_out[path] = "no account or public post"
+
+    def validated(self, table: str, raw: pl.DataFrame) -> Piece:
+        """A batch of `raw` rows of `table` under our names as a piece."""
+        if table == SKIPPED:
+            return Piece(table, raw)
+        absent = (pl.lit(None, pl.String).alias(name) for name in SCHEMAS[table].required if name not in raw)
+        return self.piece(table, raw.with_columns(absent))
+
+    def from_tables(
+        self, frames_in: Callable[[Path], Iterable[pl.DataFrame]], read: Callable[[Self, pl.DataFrame], Iterable[Piece]]
+    ) -> Iterator[Piece]:
+        """The pieces of all the table files.
+
+        Args:
+            frames_in: The function that gives the raw frames of one file.
+            read: The function that gives the pieces of a batch. It gets text cells, under headers in plain form.
+        """
+        for raw in self.batches(frames_in):
+            # twarc-csv has both author_id and author.id.
+            spelled = {plain(header): header for header in reversed(raw.drop(FILE, ROW).columns) if plain(header)}
+            scalars = {name: header for name, header in spelled.items() if not raw[header].dtype.is_nested()}
+            cells = (pl.col(header).cast(pl.String).alias(name) for name, header in reversed(scalars.items()))
+            yield from read(self, raw.select(FILE, ROW, *cells))
+
+    def batches(self, frames_in: Callable[[Path], Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+        """The frames that `frames_in` gives for each file, with their `FILE`. Those that are alike are joined."""
+        waiting: dict[tuple[Any, ...], list[pl.DataFrame]] = defaultdict(list)
+        rows = 0
+        for path in self.files():
+            for raw in frames_in(path):
+                orders = [raw[header].max() for header in raw.columns if header.startswith(DAY_FIRST)]
+                file = pl.Series(FILE, [str(path)]).new_from_index(0, raw.height)
+                waiting[(*raw.columns, *raw.dtypes, *orders)].append(raw.hstack([file]))
+                if (rows := rows + raw.height) >= ROWS_AT_ONCE:
+                    yield from (pl.concat(frames, rechunk=True) for frames in waiting.values())
+                    waiting, rows = defaultdict(list), 0
+        yield from (pl.concat(frames, rechunk=True) for frames in waiting.values())
+
+
+def batched(rows: Iterable[Row]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The name and a raw frame of each table, for as many of `rows` at a time as memory allows."""
+    waiting: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    count = characters = 0
+    for table, cells in rows:
+        waiting[table].append(cells)
+        count, characters = count + 1, characters + len(str(cells.get("text")))
+        if count >= ROWS_AT_ONCE or characters >= _CHARACTERS_AT_ONCE:
+            yield from ((name, as_frame(found)) for name, found in waiting.items())
+            waiting, count, characters = defaultdict(list), 0, 0
+    yield from ((name, as_frame(found)) for name, found in waiting.items())
