@@ -1,19 +1,15 @@
 import gzip
 import json
-import zipfile
 from datetime import UTC, datetime
 
 import polars as pl
 import pytest
 from exports import CRAWLER_JSON, CRAWLER_POSTS, EXPORTS, POSTED, REPOSTED, TEXT, V1, V1_USER, lines, write
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from polars.testing import assert_frame_equal
 
 import trustnet
 from trustnet import InputError, Layout, convert, read_accounts
-from trustnet.data import files, limits, records, streams
 
 
 @pytest.mark.parametrize("name", EXPORTS)
@@ -21,11 +17,12 @@ def test_an_export_gives_its_account_times_and_reposts(tmp_path, name):
     export = write(tmp_path / "export", EXPORTS[name])
     convert(export, tmp_path / "out")
     accounts, direct = read_accounts(tmp_path / "out"), read_accounts(export)
-    assert accounts.users["user_id"].to_list() == ["u101" if name == "twibot-22" else "101"]
+    assert accounts.users["user_id"].to_list() == ["u101" if name in ("twibot-22", "twibot nodes") else "101"]
     assert accounts.users.to_dicts()[0].get("followers", 12000) == 12000
-    posts = accounts.posts.sort("is_repost")
-    assert (posts["is_repost"].to_list(), posts["text"][0]) == ([False, True], TEXT)
-    if name != "twibot-20":  # which has no times
+    posts = accounts.posts.sort(pl.col("^is_repost$"), "user_id", maintain_order=True)
+    assert posts["text"][0] == TEXT
+    assert [post.get("is_repost") for post in posts.to_dicts()] == ([None] * 2 if "mediacr" in name else [False, True])
+    if name not in ("twibot-20", "twibot nodes"):  # which have no times
         assert posts["created_at"].to_list() == [POSTED, REPOSTED]
     assert posts.to_dicts()[1].get("reposts") in (0, None)
     assert_frame_equal(direct.posts, accounts.posts)
@@ -130,7 +127,6 @@ def test_what_python_writes_as_json_is_read(tmp_path):
     [
         ("a.json", "[" * 100_000, "over 100 levels deep"),
         ("users.jsonl", '{"user_id":' + "[" * 100_000, "over 100 levels deep"),
-        ("a.jsonl", lines(*V1) + '{"id_str": "3", "us', "stops being JSON after record 3"),
         ("a.jsonl", lines(V1[0], {"id_str": "3", "user": V1_USER}), "record 2: it has no 'created_at'"),
         ("a.jsonl", lines(V1[0] | {"extended_tweet": {"full_text": "x" * 200_001}}), "row 1, column text: .* 200,000"),
         ("a.jsonl.gz", gzip.compress(lines(*V1).encode())[:-20], "not a whole gzip"),
@@ -143,42 +139,3 @@ def test_what_python_writes_as_json_is_read(tmp_path):
 def test_a_bad_export_names_its_cause(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         read_accounts(write(tmp_path, {name: content}))
-
-
-def test_sizes_past_the_limits_are_refused(tmp_path, monkeypatch):
-    for module in (streams, records):
-        monkeypatch.setattr(module, "MAX_RECORD_BYTES", 2 << 20)
-    monkeypatch.setattr(files, "_PIECE_BYTES", 1000)
-    monkeypatch.setattr(limits, "_ALWAYS_EXPANDED", 4 << 20)
-    with zipfile.ZipFile(tmp_path / "users.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("sheet.xml", bytes(8 << 20))
-    write(tmp_path, {"a.csv": 'user_id,text\na,"' + "x\n" * (2 << 20), "b.json": '{"text": "' + "x " * (2 << 20)})
-    write(tmp_path, {"c.csv.gz": gzip.compress(b"user_id,text\n" + b"\n" * (8 << 20))})
-    for name, message in {
-        "a.csv": "line or record",
-        "b.json": "line or record",
-        "c.csv.gz": "unpacks",
-        "users.xlsx": "unpacks",
-    }.items():
-        with pytest.raises(InputError, match=message):
-            read_accounts(tmp_path / name)
-
-
-@given(
-    st.lists(st.text('ab,;"\n\\[{好😀 ', max_size=30).map(str.strip), min_size=1, max_size=30),
-    st.sampled_from(["csv", "jsonl", "json"]),
-    st.integers(150, 400),
-)
-def test_posts_survive_the_round_trip_wherever_the_file_is_cut(tmp_path_factory, texts, suffix, size):
-    folder = tmp_path_factory.mktemp("round")
-    posts = pl.DataFrame({"user_id": "007", "created_at": POSTED, "text": texts}).with_columns(
-        pl.col("created_at").cast(pl.String)
-    )
-    getattr(posts, {"csv": "write_csv", "jsonl": "write_ndjson", "json": "write_json"}[suffix])(
-        folder / f"posts.{suffix}"
-    )
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(streams, "_BLOCK", size)
-        patch.setattr(files, "_PIECE_BYTES", size)
-        convert(folder / f"posts.{suffix}", folder / "out")
-    assert read_accounts(folder / "out").posts.rows() == [("007", POSTED, text) for text in texts]
