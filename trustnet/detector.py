@@ -16,6 +16,7 @@ from trustnet.config import Config, Run, method_keys
 from trustnet.console import log
 from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
 from trustnet.data.labels import require_both_classes
+from trustnet.data.leakage import keeping
 from trustnet.data.shards import Shards, open_shards
 from trustnet.data.windows import Windows
 from trustnet.errors import InputError
@@ -169,7 +170,8 @@ class Detector:
 
     def read(self, data: Data, genuine: str | None = None, labels: Labels = True) -> Accounts:
         """The whole input in memory, read as the config says."""
-        return read_accounts(data, genuine, labels, layout=self.run.data)
+        learned = [] if self.model.training is None else self.model.training.columns  # labels must not change a score
+        return read_accounts(data, genuine, labels, layout=keeping(self.run.data, learned))
 
     def feature_table(self, accounts: Accounts, groups: Iterable[str] | None = None) -> FeatureTable:
         names = self.method.features if groups is None else groups

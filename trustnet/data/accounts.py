@@ -13,6 +13,7 @@ import polars as pl
 from trustnet.console import log
 from trustnet.data.labels import normalise_labels, with_labels
 from trustnet.data.layout import Layout
+from trustnet.data.leakage import without_leaks
 from trustnet.data.schema import FOLLOWS, POSTS
 from trustnet.data.sources import Frame, from_frames, from_path, read_labels
 from trustnet.data.tally import Tally
@@ -81,7 +82,7 @@ def open_accounts(
                 tally.unjoined += given.height - found
         if labels is False or "label" not in users.columns:
             users = users.with_columns(label=pl.lit(None, pl.String))
-        users = users.with_columns(label=normalise_labels(users["label"], genuine))
+        users = without_leaks(users.with_columns(label=normalise_labels(users["label"], genuine)), layout.keep_columns)
         follows = pl.DataFrame(schema=dict.fromkeys(FOLLOWS.required, pl.String))
         if tables.follows is not None:
             follows = tables.follows.filter(pl.any_horizontal(pl.all().is_in(users["user_id"].implode())))

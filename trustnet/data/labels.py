@@ -3,55 +3,58 @@
 import polars as pl
 
 from trustnet.data.cells import without_blanks
+from trustnet.data.label_spellings import FAKE, GENUINE, UNKNOWN, is_denial, likely_typo, may_be_genuine, meaning_of
 from trustnet.errors import InputError
 
-GENUINE, FAKE = "genuine", "fake"
 
-_GENUINE_SPELLINGS = {
-    GENUINE,
-    "human",
-    "normal",
-    "real",
-    "legit",
-    "legitimate",
-    "0",
-    "false",
-    "no",
-    "正常",
-    "真实",
-    "正常用户",
-    "真人",
-    "否",
-}
-_FAKE_SPELLINGS = {FAKE, "bot", "spam", "spammer", "1", "true", "yes", "虚假", "水军", "虚假用户", "机器人", "是"}
-_UNKNOWN_SPELLINGS = {"unknown", "unlabelled", "unlabeled", "uncertain", "unsure", "?", "未知"}
+class UnclearLabels(InputError):
+    """The labels can be read only once the user names the genuine one."""
 
 
 def normalise_labels(labels: pl.Series, genuine: str | None = None) -> pl.Series:
-    """`genuine` names the genuine class where its spelling does not give it away."""
-    spelled = _spelled(labels)
-    found = set(spelled.drop_nulls().unique()) - _UNKNOWN_SPELLINGS
-    listed = ", ".join(sorted(found)[:10])
-    if genuine is not None:
-        genuine_spellings = set(_spelled(pl.Series([genuine])))
-        if not genuine_spellings & found:
-            raise InputError(f"No account has the label {genuine!r}. The labels are: {listed}.")
+    """Each label as `genuine`, `fake`, a kind of fake, or null. A likely typo is refused.
+
+    Args:
+        labels: As the user spelled them.
+        genuine: The label of the genuine class, where its spelling does not give it away.
+    """
+    spelled, named = _spelled(labels), genuine and _spelled(pl.Series([genuine]))[0]
+    counts = dict(spelled.alias("label").drop_nulls().value_counts().rows())
+    meanings = {label: meaning for label in counts if (meaning := meaning_of(label)) != UNKNOWN or label == named}
+    listed = ", ".join(sorted(meanings)[:10])
+    if genuine is not None and named not in meanings and not (named and is_denial(named) and GENUINE in meanings):
+        raise InputError(f"No account has the label {genuine!r}. The labels are: {listed}.")
+    if typo := likely_typo(counts, named):
+        raise InputError(
+            f"The label {typo[0]!r}, on {counts[typo[0]]:,} of the accounts, looks like a typo of {typo[1]!r}. "
+            "Correct it, or give that kind of fake a more distinct name."
+        )
+    if named is None:
+        kinds = [label for label, meaning in meanings.items() if meaning is None]
+        if kinds and (GENUINE not in meanings.values() or any(map(may_be_genuine, kinds))):
+            raise UnclearLabels(
+                f"It is unclear which label means genuine: {listed}. Say which with --genuine LABEL; "
+                "other words are then kinds of fake."
+            )
     else:
-        genuine_spellings = found & _GENUINE_SPELLINGS
-        kinds = found - _GENUINE_SPELLINGS - _FAKE_SPELLINGS
-        if kinds and (not genuine_spellings or any(kind.lstrip("-").isdigit() for kind in kinds)):
-            raise InputError(f"It is unclear which label means genuine: {listed}. Say which with --genuine LABEL.")
-    meaning = (
-        {label: label for label in found}
-        | dict.fromkeys(_FAKE_SPELLINGS | _GENUINE_SPELLINGS, FAKE)
-        | dict.fromkeys({GENUINE, *genuine_spellings}, GENUINE)
-    )
-    return spelled.replace_strict(meaning, default=None, return_dtype=pl.String)
+        others = (label for label in meanings if meanings[label] and label != GENUINE and not is_denial(label))
+        meanings |= dict.fromkeys(others, FAKE) | {named: GENUINE}  # as where 1 marks the genuine accounts
+    normalised = {label: meaning or label for label, meaning in meanings.items()}
+    return spelled.replace_strict(normalised, default=None, return_dtype=pl.String)
+
+
+def without_denials(labels: pl.Series) -> pl.Series:
+    """The `labels` as they are spelled, but `not bot` and the like as what they mean."""
+    written = labels.drop_nulls().unique()
+    pairs = zip(written, _spelled(written), strict=True)
+    return labels.replace({label: meaning_of(spelled) for label, spelled in pairs if spelled and is_denial(spelled)})
 
 
 def are_labels(cells: pl.Series) -> bool:
+    """Whether a fifth or more of the filled `cells` say genuine or fake."""
     spelled = _spelled(cells).drop_nulls()
-    return len(spelled) > 0 and spelled.is_in(_GENUINE_SPELLINGS | _FAKE_SPELLINGS).sum() >= len(spelled) / 5
+    known = [label for label in spelled.unique() if meaning_of(label) in (GENUINE, FAKE)]
+    return bool(known) and spelled.is_in(known).sum() >= len(spelled) / 5
 
 
 def one_row_each(labels: pl.DataFrame, source: str) -> pl.DataFrame:

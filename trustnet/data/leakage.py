@@ -9,6 +9,7 @@ import polars as pl
 
 from trustnet.console import log
 from trustnet.data.labels import GENUINE
+from trustnet.data.layout import Layout
 from trustnet.data.schema import USERS, plain, snake_case
 
 # Numbers that identify a row or date it. As features they would teach a model how the data was collected.
@@ -31,6 +32,12 @@ def is_leaky_name(header: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch(snake_case(header)) or _RESTATES_LABEL.fullmatch(plain(header)))
 
 
+def keeping(layout: Layout, columns: Iterable[str]) -> Layout:
+    """A `layout` that also keeps `columns`, which are spelled as a model lists them, such as `users.karma`."""
+    names = [column.removeprefix(f"{USERS.name}.") for column in columns]
+    return layout.model_copy(update={"keep_columns": [*layout.keep_columns, *names]})
+
+
 def without_leaks(users: pl.DataFrame, kept: Iterable[str]) -> pl.DataFrame:
     """The table without the extra columns that alone tell genuine from fake. Those are named in the log.
 
@@ -49,7 +56,7 @@ def without_leaks(users: pl.DataFrame, kept: Iterable[str]) -> pl.DataFrame:
     leaks = [name for name in extra if _separation(labelled[name], is_fake) >= _MAX_AUC]
     if leaks:
         log.warning(
-            "Not used, since each alone gives the label away: %s. To use one, list it in data.keep_columns of a --config.",
+            "Not used, since each alone gives the label away: %s. To use one, set data.keep_columns in a --config.",
             ", ".join(leaks),
         )
     return users.drop(leaks)
