@@ -43,7 +43,7 @@ def new_folder(folder: Path, marker: str, ours: Collection[str] = ()) -> Iterato
             if folder.exists():
                 for entry in folder.iterdir():
                     if entry.name not in ours and not (draft / entry.name).exists():
-                        (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, draft / entry.name)
+                        carry_over(entry, draft / entry.name)
                 shutil.rmtree(_set_aside(folder), ignore_errors=True)
                 folder.rename(_set_aside(folder))
             draft.rename(folder)
@@ -51,6 +51,15 @@ def new_folder(folder: Path, marker: str, ours: Collection[str] = ()) -> Iterato
             restore(folder)
         if _set_aside(folder).exists():
             _set_aside(folder).rename(scratch / "previous")
+
+
+def carry_over(entry: Path, target: Path) -> None:
+    """Copy a file or folder of the user's, `entry`, to `target` in a draft. A link stays a link."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if entry.is_dir() and not entry.is_symlink():
+        shutil.copytree(entry, target, symlinks=True)
+    else:
+        shutil.copy2(entry, target, follow_symlinks=False)
 
 
 def _set_aside(folder: Path) -> Path:

@@ -1,5 +1,6 @@
 """`convert`: an export as a data folder that stands alone."""
 
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
@@ -9,14 +10,19 @@ from trustnet.atomic import new_folder
 from trustnet.console import log
 from trustnet.data.bad_records import counting
 from trustnet.data.exports.conversion import root_of, write_tables
+from trustnet.data.folders import CONVERTED
+from trustnet.data.labels import UnclearLabels, normalise_labels, without_denials
 from trustnet.data.layout import Layout
+from trustnet.data.leakage import without_leaks
+from trustnet.data.manifest import keep_users_files, write_manifest
 from trustnet.data.picture_files import read_picture
 from trustnet.data.sources import read_labels
 from trustnet.data.tally import Tally
+from trustnet.data.writing import write_parquet
 from trustnet.errors import InputError
 
-MARKER = "CONVERTED.txt"
 PICTURES = "pictures"
+_WRITTEN = ("users.parquet", "posts.parquet", "follows.parquet", PICTURES)
 
 
 def convert(
@@ -25,24 +31,49 @@ def convert(
     labels: str | PathLike[str] | None = None,
     layout: Layout | None = None,
 ) -> Tally:
-    """Write `users.parquet`, `posts.parquet`, any follows, and a copy of the pictures that the posts name."""
-    export, out = Path(export), Path(out)
+    """Write `users.parquet`, `posts.parquet`, any follows, and a copy of the pictures that the posts name.
+
+    Args:
+        export: A file or a folder.
+        out: A new or empty folder, or an earlier output. Files that the user added or changed there are never replaced.
+        labels: A table of labels, which override the export's own.
+        layout: A mapping from our columns to the files' headers.
+    """
+    export, out, layout = Path(export), Path(out), layout or Layout()
     if not export.exists():
         raise InputError(f"{export} does not exist.")
     if export.resolve().is_relative_to(out.resolve()):
         raise InputError(f"--out {out} holds the input. Choose another folder.")
+    if labels is not None and Path(labels).resolve() in [out.resolve() / name for name in _WRITTEN]:
+        raise InputError(f"--out {out} would take the place of the labels in {labels}. Choose another folder.")
     marks = None if labels is None else read_labels(labels, layout)
-    with new_folder(out, MARKER, ours=["follows.parquet", PICTURES]) as draft:
+    with new_folder(out, CONVERTED, ours=_WRITTEN) as draft:
         with counting():
-            tally = write_tables(export, layout or Layout(), draft, marks, picture_prefix=f"{PICTURES}/")
+            tally = write_tables(export, layout, draft, marks, picture_prefix=f"{PICTURES}/")
+        if tally.labels:
+            _check_labels(draft / "users.parquet", layout)
         if tally.pictures:
-            names = pl.scan_parquet(draft / "posts.parquet", glob=False).select(pl.col("images").explode().unique())
-            for name in names.drop_nulls().collect().to_series():
-                target = (draft / name).resolve()
-                content = read_picture(root_of(export), name.removeprefix(f"{PICTURES}/"))
-                if content is not None and target.is_relative_to(draft / PICTURES):
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    target.write_bytes(content)
-        (draft / MARKER).write_text(f"Made by `trustnet convert`. {tally}\n", encoding="utf-8")
+            _copy_pictures(root_of(export), draft)
+        write_manifest(draft, f"Made by `trustnet convert`. {tally}")
+        keep_users_files(out, draft, _WRITTEN)
     log.info(tally)
     return tally
+
+
+def _check_labels(path: Path, layout: Layout) -> None:
+    """Refuse typos and drop leaks. The spellings stay, so that `--genuine` can still name one."""
+    users = pl.read_parquet(path.read_bytes())
+    with suppress(UnclearLabels):  # the command that reads them asks for --genuine
+        normalised = users.with_columns(label=normalise_labels(users["label"]))
+        users = users[without_leaks(normalised, layout.keep_columns).columns]
+    write_parquet(users.with_columns(label=without_denials(users["label"])), path)
+
+
+def _copy_pictures(root: Path, draft: Path) -> None:
+    names = pl.scan_parquet(draft / "posts.parquet", glob=False).select(pl.col("images").explode().unique())
+    for name in names.drop_nulls().collect().to_series():
+        target = (draft / name).resolve()
+        content = read_picture(root, name.removeprefix(f"{PICTURES}/"))
+        if content is not None and target.is_relative_to(draft / PICTURES):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)

@@ -38,8 +38,8 @@ def files_in(folder: Path) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [(parent, name) for name in names if not name.startswith(".")]
-    return [Path(*pair) for pair in sorted(found, key=lambda pair: (*pair[0].split(os.sep), pair[1]))]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(found, key=lambda path: path.parts)
 
 
 def table_named(path: Path) -> str | None:

@@ -81,7 +81,9 @@ def _our_tables(folder: Path, layout: Layout) -> dict[Path, str]:
         return {}
     tables = plain_tables(filter(is_table, files_in(folder)), folder, layout)
     main = [path for path, table in tables.items() if table in (USERS.name, POSTS.name)]
-    is_export = not (layout.users or layout.posts) and any(map(export_of, main if POSTS.name in tables.values() else top))
+    is_export = not (layout.users or layout.posts) and any(
+        map(export_of, main if POSTS.name in tables.values() else top)
+    )
     return tables if USERS.name in tables.values() and not is_export else {}
 
 
