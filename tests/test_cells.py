@@ -90,6 +90,14 @@ def test_the_column_shows_which_mark_is_decimal():
 def test_ids_stay_exact():
     assert parse_id(pl.Series(["12.0", "7.0"])).to_list() == ["12", "7"]
     assert parse_id(pl.Series(["007", " 1234567890123456789\t"])).to_list() == ["007", "1234567890123456789"]
-    assert parse_id(pl.Series([12.0, 1.2345678901234568e18])).to_list() == ["12", None]
+    assert parse_id(pl.Series([12.0, 0.5, None])).to_list() == ["12", None, None]
+    by_chance = ["1294030000000010000", "1301200000000770000", "1301200000000770001"]
+    assert parse_id(pl.Series(by_chance)).to_list() == by_chance
+
+
+@pytest.mark.parametrize(
+    "ids", [["7", "1.23E+18"], ["1e+18"], [12.0, 1.2345678901234568e18], ["1294030000000010000", "1301200000000770000"]]
+)
+def test_rounded_ids_are_refused(ids):
     with pytest.raises(BadCell):
-        parse_id(pl.Series(["1.23E+18"]))
+        parse_id(pl.Series(ids))

@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,7 @@ from trustnet import Detector, InputError
 from trustnet.data.pretrained import Pretrained
 from trustnet.features.cache import Cache, cache_files, content_key
 from trustnet.features.encoder import TextEncoder
+from trustnet.features.images import ImageFeatures
 
 # The real command, which sends itself a signal after the nth call of a method.
 INTERRUPTED = """
@@ -61,6 +63,22 @@ def test_a_killed_run_resumes_to_the_same_scores(run, model, data, tmp_path, emp
     assert "0" not in (encoded, cached)
     monkeypatch.setenv("TRUSTNET_CACHE", str(tmp_path / "other"))
     assert_frame_equal(pl.read_csv(out), trustnet.load(model).score(data), abs_tol=1e-4)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize(("command", "out"), [("convert", "out"), ("features", "out.csv")])
+def test_a_request_to_stop_leaves_no_scratch_copy(data, tmp_path, monkeypatch, number, command, out):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    arguments = [command, data / "posts.parquet", "--out", tmp_path / out]
+    stopped = interrupted("pyarrow.parquet:ParquetWriter", "close", 1, int(number), *arguments)
+    assert (stopped.returncode, "Traceback" in stopped.stderr) == (128 + number, False)
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+
+def test_reading_leaves_a_programs_own_signal_handler(data):
+    earlier = signal.signal(signal.SIGTERM, print)
+    trustnet.read_accounts(data)
+    assert signal.signal(signal.SIGTERM, earlier) is print
 
 
 def test_a_kill_between_the_renames_of_a_save_leaves_the_earlier_model(model, data, tmp_path):
@@ -109,6 +127,23 @@ def test_a_damaged_cache_is_computed_again(tiny_bert, frames, empty_cache, damag
 
 def entries(start, count=100):
     return {content_key(str(number)): number.to_bytes(4) * 250 for number in range(start, start + count)}
+
+
+def test_only_its_owner_can_read_the_cache(empty_cache):
+    (exposed := Cache({"exposed": True})).write(entries(0).items())
+    exposed.path.chmod(0o644)
+    Cache({}).write(entries(0).items())
+    assert sorted(stat.S_IMODE(path.stat().st_mode) for path in (empty_cache, *cache_files())) == [0o600, 0o600, 0o700]
+
+
+def test_the_cache_holds_no_text_of_a_post(dual_encoders, empty_cache):
+    posts = ["meet me at the pier", "a long story of the pier. " * 30]
+    captioner = ImageFeatures(consistency=dual_encoders["siglip"], forgery=None).readers().pairs.captioner
+    captions = captioner(posts)
+    assert captions[0] == posts[:1]
+    assert captioner(posts) == captions
+    assert len(captioner.cache.read(list(map(content_key, posts)))) == 2
+    assert not any(b"pier" in path.read_bytes() for path in cache_files())
 
 
 def test_runs_share_a_cache(empty_cache):

@@ -12,7 +12,9 @@ from typing import Any
 from jsonargparse import ArgumentParser
 
 from trustnet.commands import SHARED_HELP, exploring, housekeeping, judging, training
+from trustnet.console import log
 from trustnet.errors import InputError
+from trustnet.signals import exit_on_signals
 
 COMMANDS: dict[str, Callable[..., str | None]] = {
     command.__name__: command
@@ -36,11 +38,13 @@ COMMANDS: dict[str, Callable[..., str | None]] = {
 def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe may not take Chinese
-    log, handler = logging.getLogger("trustnet"), logging.StreamHandler()
+    handler = logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        if summary := _run(sys.argv[1:] if arguments is None else arguments):
+        with exit_on_signals():
+            summary = _run(sys.argv[1:] if arguments is None else arguments)
+        if summary:
             log.info(summary)
     except (InputError, OSError) as error:
         log.error("error: %s", error)

@@ -28,7 +28,7 @@ _ABLATION_FIGURES = {
 
 
 def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(*header, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    table = Table(*map(_printable, header), title=_printable(title), title_justify="left", box=box.SIMPLE_HEAD)
     for row in rows:
         table.add_row(*(f"{cell:.3f}" if isinstance(cell, float) else _printable(cell) for cell in row))
     # Labels and ids are users' text, never markup.
@@ -93,7 +93,7 @@ def _show_classes(title: str, methods: dict[str, Any]) -> None:
     classes = next(iter(methods.values()))["classes"]
     show_table(
         title,
-        ["method", "true class", "precision", "recall", "F1", *(f"said {_printable(name)}" for name in classes)],
+        ["method", "true class", "precision", "recall", "F1", *(f"said {name}" for name in classes)],
         (
             [method, name, own["precision"], own["recall"], own["f1"], *counts]
             for method, figures in methods.items()

@@ -233,7 +233,7 @@ class _ColumnReader:
         if not unread.any():
             count_cells(self.source, column, len(unread), 0, "")
             return
-        rows = pl.DataFrame({"file": self.raw[FILE] if FILE in self.raw else self.source, "unread": unread})
+        rows = pl.DataFrame({"file": self.raw[FILE] if FILE in self.raw.columns else self.source, "unread": unread})
         first = pl.col("index").filter("unread").first()
         by_file = rows.with_row_index().group_by("file", maintain_order=True).agg(pl.len(), pl.sum("unread"), first)
         for file, total, bad, index in by_file.rows():

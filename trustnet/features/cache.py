@@ -1,4 +1,4 @@
-"""What models computed, on disk, keyed by content. Losing any of it costs only time."""
+"""What models computed, on disk, keyed by content. Only its owner can read it, and losing it costs only time."""
 
 import json
 import os
@@ -24,6 +24,7 @@ _DEFAULT_LIMIT = "20GB"
 _KEYS_PER_QUERY = 900  # under every SQLite build's limit on parameters
 _LOCK_WAIT_SECONDS = 120
 _CHECKSUM_BYTES = 8
+_PRIVATE_FOLDER, _PRIVATE_FILE = 0o700, 0o600
 _FILES = "[0-9a-f]" * 32 + ".sqlite"
 
 
@@ -79,6 +80,9 @@ class Cache:
     def __init__(self, recipe: Mapping[str, object]) -> None:
         self.path = cache_folder() / f"{content_key(json.dumps(recipe, sort_keys=True)).hex()}.sqlite"
         self._limit = cache_limit()
+        for path in cache_files():
+            with suppress(FileNotFoundError, PermissionError):  # another run removed it, or it is another user's
+                path.chmod(_PRIVATE_FILE)
 
     def read(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         """A damaged entry is left out, so that it is computed and written again."""
@@ -117,7 +121,9 @@ def _seal(key: bytes, value: bytes) -> bytes:
 
 def _with_database(path: Path, work: Callable[[sqlite3.Connection], Result]) -> Result | None:
     """One transaction. None if the file was damaged, which removes it, or if another run removed it meanwhile."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(_PRIVATE_FOLDER, parents=True, exist_ok=True)
+    with suppress(FileExistsError):  # SQLite would let every user read it. Its journal takes the file's mode
+        path.touch(_PRIVATE_FILE, exist_ok=False)
     try:
         with closing(sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)) as database, database:
             if not database.execute("PRAGMA page_count").fetchone()[0]:

@@ -1,10 +1,13 @@
 """A post as texts that fit a dual encoder's context."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from trustnet.data.pretrained import Pretrained
 from trustnet.features.cache import content_key
@@ -29,7 +32,7 @@ class Captioner:
         self.runner, self.source, self.library = runner, source, library
         self.long_posts, self.summariser = long_posts, summariser
         self.cache = runner.cache(
-            input="captions", long_posts=long_posts, summariser=summariser and summariser.revision
+            input="encrypted captions", long_posts=long_posts, summariser=summariser and summariser.revision
         )
 
     @cached_property
@@ -41,10 +44,10 @@ class Captioner:
         stored = self.cache.read(keys)
         if missing := list({post: None for post, key in zip(posts, keys, strict=True) if key not in stored}):
             for done in self._caption(missing):
-                entries = {content_key(post): json.dumps(captions).encode() for post, captions in done.items()}
+                entries = {content_key(post): _xor(json.dumps(own).encode(), post) for post, own in done.items()}
                 self.cache.write(entries.items())
                 stored |= entries
-        return [json.loads(stored[key]) for key in keys]
+        return [json.loads(_xor(stored[key], post)) for post, key in zip(posts, keys, strict=True)]
 
     def _caption(self, posts: list[str]) -> Iterator[dict[str, list[str]]]:
         lengths = self.tokenizer.lengths([post[:_MAX_CHARACTERS] for post in posts])
@@ -59,6 +62,12 @@ class Captioner:
                 yield {post: [summary.strip() or post] for post, summary in summaries.items()}
         else:
             yield {post: sentence_windows(post[:_MAX_CHARACTERS], self.tokenizer) for post in long}
+
+
+def _xor(value: bytes, post: str) -> bytes:
+    """Convergent encryption, and its inverse: the cache gives a post's captions only to one who has the post."""
+    keystream = hashlib.shake_256(post.encode()).digest(len(value))
+    return (np.frombuffer(value, np.uint8) ^ np.frombuffer(keystream, np.uint8)).tobytes()
 
 
 def sentence_windows(post: str, tokenizer: CaptionTokenizer) -> list[str]:
