@@ -1,7 +1,6 @@
 """A raw frame to a table that follows its schema. A cell that cannot be read is counted, and becomes unknown."""
 
 import itertools
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -33,7 +32,7 @@ _PARSERS: dict[Kind, tuple[Parser, str]] = {
     "flag": (cells.parse_flag, "true or false"),
     "time": (parse_time, "a time such as 2024-01-31 18:30:00+08:00"),
 }
-_FOOTER = re.compile(r"(Grand )?Total:?|TOTAL:?|合计|总计|```")
+_FOOTER = r"^\s*((Grand )?Total:?|TOTAL:?|合计|总计|```)\s*$"
 
 
 def raw_pieces(path: Path, schema: Schema, layout: Layout) -> Iterator[pl.DataFrame]:
@@ -157,10 +156,13 @@ def _without_filler(raw: pl.DataFrame, source: str) -> pl.DataFrame:
     if not (headers := _headers(raw)):
         return raw
     raw = raw.filter(_is_filled(raw, headers))
-    if raw.height > 1 and _FOOTER.fullmatch(footer := str(raw[headers[0]][-1]).strip()):
-        log.info("%s: the last row, %s, is not used.", source, footer)
-        return raw.head(-1)
-    return raw
+    if raw[headers[0]].dtype != pl.String or not (is_total := raw[headers[0]].str.contains(_FOOTER)).any():
+        return raw
+    files = raw[FILE] if FILE in raw.columns else pl.repeat(source, raw.height, eager=True)
+    is_footer = is_total.fill_null(False) & files.is_last_distinct() & ~files.is_first_distinct()
+    for file, footer in zip(files.filter(is_footer), raw[headers[0]].filter(is_footer), strict=True):
+        log.info("%s: the last row, %s, is not used.", file, footer.strip())
+    return raw.filter(~is_footer)
 
 
 def _is_filled(raw: pl.DataFrame, headers: Iterable[str]) -> pl.Expr:
