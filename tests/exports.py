@@ -252,6 +252,7 @@ EXPORTS = {
     "weiboSpider txt": {"小明/101.txt": SPIDER_TEXT},
     "weibo ajax page": {"a.json": lines({"ok": 1, "data": {"list": STATUSES}})},
     "weibo ajax statuses": {"a.jsonl": lines(*STATUSES)},
+    "weibo timeline": {"a.json": lines({"statuses": STATUSES, "next_cursor": 0})},
     "weibo cards": {"a.json": lines([{"card_type": 9, "mblog": status} for status in STATUSES])},
     "mediacrawler": {
         "contents.csv": table(*(note | {"user_id": 101} for note in NOTES)),

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 
+import polars as pl
 import pytest
 from exports import (
     CRAWLER_JSON,
@@ -99,6 +100,20 @@ def test_weibo_crawler_profiles_are_read_with_or_without_the_added_cell(read, in
     )
     found = read({"users.csv": users}).users
     assert found.select("location", "followers", "level", "default_avatar").rows() == [("北京", 12, 4, True)]
+
+
+@pytest.mark.parametrize(("name", "separator"), [("101.csv", ","), ("101.csv", ";"), ("101.xlsx", None)])
+def test_a_crawlers_file_is_read_after_a_spreadsheet_saved_it(tmp_path, name, separator):
+    cells = {
+        "id": ["1", "2"],
+        "正文": "好",
+        "原始图片url": "",
+        "日期": "2024/1/31 18:30",
+        "是否原创": ["TRUE", "FALSE"],
+    }
+    frame, path = pl.DataFrame(cells), tmp_path / name
+    frame.write_csv(path, separator=separator) if separator else frame.write_excel(path)
+    assert read_accounts(path).posts.select("created_at", "is_repost").rows() == [(POSTED, False), (POSTED, True)]
 
 
 def test_a_merged_file_names_its_authors_in_a_column(read):

@@ -39,9 +39,9 @@ def _user_rows(path: Path, user: Record) -> Iterator[Row]:
 
 
 def _post_rows(author: str, pictures: dict[str, list[str]], post: Record) -> Iterator[Row]:
-    post = {key: value for key, value in post.items() if value != NONE}
     original = post.get("retweet") or {}
     if "publish_time" in post:
+        post = {key: value for key, value in post.items() if value != NONE}
         cells = picked(post, _SPIDER_POST) | spider_text(post.get("content") or "")
         cells |= {"client": post.get("publish_tool"), "is_repost": cells["is_repost"] or post.get("original") is False}
     else:

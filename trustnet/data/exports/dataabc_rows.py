@@ -10,11 +10,11 @@ _DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?\b|\d{4}-\d\d-\d\dT")
 _FLAGS, _EDITED_FLAGS = ("true", "false"), ("", "0", "1", "是", "否")
 _AFTER_DATE = ("工具", "点赞数", "评论数", "转发数")
 _MOST_BEFORE_DATE = 11
-_ADDED_TO_USERS, _PLACE_ADDED = "IP属地", 5
+_ADDED_TO_USERS, _PLACE_ADDED = "ip属地", 5
 
 
 def cells_by_header(header: list[str], row: list[str]) -> dict[str, str]:
-    """The cells of `row` by the names that they were written for, in a file that starts with `header`."""
+    """The cells of `row` by the names that they were written for, in a file that starts with the plain `header`."""
     cells = dict(zip(header, row, strict=False))
     if "高清头像" in cells:
         return _user_cells(header, row) or cells

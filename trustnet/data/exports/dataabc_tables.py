@@ -60,15 +60,14 @@ def _rows_in(path: Path, is_header: Signature) -> Iterator[Row]:
             for number, cells in zip(numbers, raw.iter_rows(named=True), strict=True):
                 yield name, {plain(key): cell for key, cell in cells.items()} | {FILE: str(path), ROW: number}
         return
-    name, file = ",".join(header), str(path)
+    name, file, first, header = ",".join(header), str(path), header[0], list(map(plain, header))
     for number, row in rows:
-        if row[0].removeprefix("\ufeff") == header[0] and is_header(row):  # weiboSpider writes it with each run
-            name, header = ",".join(row), [header[0], *row[1:]]
+        if row[0].removeprefix("\ufeff") == first and is_header(row):  # weiboSpider writes it with each run
+            name, header = ",".join(row), list(map(plain, row))
         elif len(row) > 1 and not _ALWAYS_WRITTEN.isdisjoint(header[len(row) :]):
             count_cut_off(path, f"row {number}")
         else:
-            found = cells_by_header(header, row)
-            yield name, {plain(key): cell for key, cell in found.items()} | {FILE: file, ROW: number}
+            yield name, cells_by_header(header, row) | {FILE: file, ROW: number}
 
 
 def _first_of(raw: pl.DataFrame, *headers: str) -> pl.Expr:

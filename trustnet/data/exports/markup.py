@@ -15,7 +15,7 @@ ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'",
 
 def without_markup(text: str | None) -> str | None:
     """The text of an HTML fragment, with a line break between its blocks."""
-    return text and html.unescape(_TAG.sub("", _BREAK.sub("\n", text)))
+    return text and html.unescape(_TAG.sub("", _BREAK.sub("\n", text)) if "<" in text else text)
 
 
 def column_without_markup(text: pl.Expr) -> pl.Expr:

@@ -22,6 +22,7 @@ RowsOf = Callable[[Any], Iterable[Row]]
 
 SKIPPED = "skipped"  # the table of records that held no account or public post
 ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 40_000, 10_000_000
+_FRAMES_AT_ONCE = 500  # each column of a frame takes a few kilobytes, however few its rows
 
 
 class Piece(NamedTuple):
@@ -146,15 +147,16 @@ class Reading:
     def batches(self, frames_in: Callable[[Path], Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
         """The frames that `frames_in` gives for each file, with their `FILE`. Those that are alike are joined."""
         waiting: dict[tuple[Any, ...], list[pl.DataFrame]] = defaultdict(list)
-        rows = 0
+        rows = count = 0
         for path in self.files():
             for raw in frames_in(path):
                 orders = [raw[header].max() for header in raw.columns if header.startswith(DAY_FIRST)]
                 file = pl.Series(FILE, [str(path)]).new_from_index(0, raw.height)
                 waiting[(*raw.columns, *raw.dtypes, *orders)].append(raw.hstack([file]))
-                if (rows := rows + raw.height) >= ROWS_AT_ONCE:
+                rows, count = rows + raw.height, count + 1
+                if rows >= ROWS_AT_ONCE or count >= _FRAMES_AT_ONCE:
                     yield from (pl.concat(frames, rechunk=True) for frames in waiting.values())
-                    waiting, rows = defaultdict(list), 0
+                    waiting, rows, count = defaultdict(list), 0, 0
         yield from (pl.concat(frames, rechunk=True) for frames in waiting.values())
 
 

@@ -14,6 +14,7 @@ COUNTS = {"likes": "attitudes_count", "reposts": "reposts_count", "comments": "c
 _USER = {name: name for name in ("screen_name", "description", "gender", "location", "url", "created_at", "verified")}
 _USER |= {"followers": "followers_count", "post_count": "statuses_count", "mutual_followers": "bi_followers_count"}
 _CONTAINERS = ("data", "list", "cards", "card_group", "statuses", "status", "mblog", "users", "user", "userInfo")
+_STATUS_KEYS = ("mblogid", "attitudes_count", "reposts_count")
 _PICTURE_LISTS = ("pic_ids", "pics", "pic_urls")
 _EMOTICON = re.compile(r"""<img[^<>]*?\balt=["']?(\[[^\]<>]*\])[^<>]*>""")
 _SHORT_LINK = re.compile(r"""<a[^<>]*?\bdata-url=["'](https?://[^"']+)["'].*?</a>""")
@@ -26,7 +27,7 @@ def has_default_avatar(user: Record) -> bool | None:
 
 
 def _is_status(item: Record) -> bool:
-    return "created_at" in item and "rootid" not in item and ("mblogid" in item or "attitudes_count" in item)
+    return "created_at" in item and "rootid" not in item and not item.keys().isdisjoint(_STATUS_KEYS)
 
 
 def _items(node: Any) -> Iterator[Record]:
@@ -89,18 +90,11 @@ def _rows(page: Record) -> Iterator[Row]:
 _SIGNATURE = Signature(
     [
         *(f"ok {key}" for key in ("data", "statuses", "users", "cards")),
-        *(f"total_number {key}" for key in ("statuses", "users")),
-        *(f"id screen_name {key}" for key in ("mbrank", "avatar_hd")),
-        *(
-            "mblogid user",
-            "attitudes_count user",
-            "mblog",
-            "card_type card_group",
-            "card_type user",
-            "cardlistInfo",
-            "userInfo",
-            "since_id list",
-        ),
+        *(f"statuses {key}" for key in ("total_number", "next_cursor", "since_id", "max_id")),
+        *(f"id user {key}" for key in _STATUS_KEYS),
+        *(f"id screen_name {key}" for key in ("mbrank", "avatar_hd", "bi_followers_count")),
+        *(f"card_type {key}" for key in ("card_group", "user")),
+        *("users total_number", "since_id list", "mblog", "cardlistInfo", "userInfo"),
     ]
 )
 EXPORTS = [Export("Weibo", _SIGNATURE, lambda reading: reading.from_records(_rows), BEIJING)]
