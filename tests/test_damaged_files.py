@@ -210,6 +210,15 @@ def test_only_ids_that_excel_rounded_are_refused(tmp_path, ids, is_rounded):
         assert read_accounts(tmp_path).users["user_id"].to_list() == list(map(str, ids))
 
 
+def test_error_values_in_a_workbook_are_named(tmp_path, caplog):
+    with xlsxwriter.Workbook(tmp_path / "users.xlsx") as book:
+        (sheet := book.add_worksheet()).write_column(0, 0, ["user_id", "a", "b"])
+        sheet.write_column(0, 1, ["followers", 1])
+        sheet.write_formula(2, 1, "=1/0", None, "#DIV/0!")
+    assert read_accounts(tmp_path).users["followers"].to_list() == [1, None]
+    assert "row 3, column followers" in caplog.text
+
+
 @pytest.mark.parametrize(("name", "write"), [("dump_2021.03.zst", json_lines), ("posts.csv.zst", joined)])
 def test_zstd_with_a_long_window(tmp_path, name, write):
     packer = pyzstd.ZstdCompressor({pyzstd.CParameter.windowLog: 31})

@@ -74,6 +74,12 @@ def test_a_table_of_posts_is_not_taken_for_users(tmp_path, read):
         read(write(tmp_path, {"a.csv": "user_id,username,day,said\n" + rows}))
 
 
+@pytest.mark.parametrize("name", ["users.csv", "accounts.csv"])
+def test_posts_under_the_name_of_users(tmp_path, read, name):
+    accounts = read(write(tmp_path, {name: "user_id,followers,text\n70,5,a\n70,5,b\n"}))
+    assert (accounts.users["followers"].to_list(), accounts.posts.height) == ([5], 2)
+
+
 @pytest.mark.parametrize("name", ["posts_2.csv", "tweets.csv", "posts_march.csv", "posts/0.csv"])
 def test_a_result_never_replaces_a_part(tmp_path, run, name):
     write(tmp_path, {"users.csv": USERS, "posts.csv": post("a"), name: post("b")})

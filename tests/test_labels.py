@@ -78,6 +78,7 @@ def test_a_column_that_gives_the_label_away_is_left_out_unless_kept(tmp_path, ca
     assert read_accounts(users).users.columns == ["user_id", "label", "karma"]
     assert "label away: hint" in caplog.text
     assert "hint" in read_accounts(users, layout=Layout(keep_columns=["Hint"])).users
+    assert "hint" not in read_accounts(read_accounts(users, labels=False), labels=users["user_id", "label"]).users
     users.write_csv(tmp_path / "users.csv")
     convert(tmp_path / "users.csv", tmp_path / "out")
     assert "hint" not in pl.read_parquet(tmp_path / "out/users.parquet")

@@ -50,7 +50,7 @@ def read_accounts(
     or False to read none. `pictures` is the folder at which image paths start, if not the data folder.
     """
     if isinstance(data, Accounts):
-        return data if isinstance(labels, bool) else _relabelled(data, read_labels(labels, layout), genuine)
+        return data if isinstance(labels, bool) else _relabelled(data, read_labels(labels, layout), genuine, layout)
     with open_accounts(data, genuine, labels, layout) as (accounts, pieces):
         return gathered(replace(accounts, folder=Path(pictures)) if pictures else accounts, pieces)
 
@@ -93,9 +93,10 @@ def open_accounts(
         yield accounts, (_checked(posts, users["user_id"]) for posts in tables.posts)
 
 
-def _relabelled(accounts: Accounts, labels: pl.DataFrame, genuine: str | None) -> Accounts:
+def _relabelled(accounts: Accounts, labels: pl.DataFrame, genuine: str | None, layout: Layout | None) -> Accounts:
     users = with_labels(accounts.users, labels)[0]
-    return replace(accounts, users=users.with_columns(label=normalise_labels(users["label"], genuine)))
+    users = users.with_columns(label=normalise_labels(users["label"], genuine))
+    return replace(accounts, users=without_leaks(users, (layout or Layout()).keep_columns))
 
 
 def _check_ids(ids: pl.Series) -> None:

@@ -41,13 +41,15 @@ class DelimitedReader:
     def frames(self, stream: Iterator[bytes], size: int) -> Iterator[pl.DataFrame]:
         """One frame of text cells for about each `size` bytes of `stream`."""
         pending, wanted, first_row = bytearray(), size, self.row
-        for block in itertools.chain(stream, [b""]):
-            pending += block
+        for block in itertools.chain(stream, [b"", None]):  # at the end, the whole lines and then what is left
+            pending += block or b""
             if not pending or (block and len(pending) < wanted):
                 continue
-            piece = bytes(pending[: pending.rfind(b"\n") + 1] if block else pending)
-            is_last = not block
-            cells, used = self._regular(piece, is_last) or self._line_by_line(piece.decode(), is_last)
+            if block is None:
+                cells, used = self._line_by_line(pending.decode(), is_last=True)
+            else:
+                piece = bytes(pending[: pending.rfind(b"\n") + 1])
+                cells, used = self._regular(piece) or self._line_by_line(piece.decode(), is_last=False)
             del pending[:used]
             if len(pending) > MAX_RECORD_BYTES:
                 raise record_too_large(self.path)
@@ -56,15 +58,15 @@ class DelimitedReader:
                 yield cells
         count_lines(self.path, "rows", self.row - first_row, self._bad, self._first)
 
-    def _regular(self, piece: bytes, is_last: bool) -> tuple[pl.DataFrame, int] | None:
+    def _regular(self, piece: bytes) -> tuple[pl.DataFrame, int] | None:
         """The rows and their bytes, if quotes only enclose whole cells and each row has the header's width."""
-        if len(piece) < _SMALL_BYTES or not piece.endswith(b"\n") or self.width == 1:
+        if len(piece) < _SMALL_BYTES or self.width == 1:
             return None
         codes = np.frombuffer(piece, np.uint8)
         quotes, breaks, marks = (np.flatnonzero(codes == ord(mark)) for mark in ('"', "\n", self.separator))
         neighbours = np.append(codes[quotes[::2] - 1], codes[quotes[1::2] + 1])
         is_end = np.searchsorted(quotes, breaks) % 2 == 0
-        is_closed = is_end[-1 if is_last else -_SAMPLE_LINES :].any()
+        is_closed = is_end[-_SAMPLE_LINES:].any()
         if not is_closed or not np.isin(neighbours, list(f'"\n{self.separator}'.encode())).all():
             return None
         bounds = np.append(0, breaks[is_end] + 1)
@@ -114,8 +116,7 @@ class DelimitedReader:
         if not standard and self._unclosed.match(text, start) and not self._are_rows(_first_lines(text, start)):
             if not is_last:
                 return None
-            is_one_row = text.count("\n", start) < _SAMPLE_LINES
-            if is_one_row and (end != len(text) - 1 or len(literal[0]) != self.width):
+            if not text.endswith("\n") and text.count("\n", start) < _SAMPLE_LINES:
                 return [], len(text)
         on_its_line = self._split(text[start:end], 0, _UNESCAPED)
         readings = [self._split(text, start, _BACKSLASHED), on_its_line and (on_its_line[0], end + 1), literal]

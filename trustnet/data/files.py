@@ -18,7 +18,7 @@ from trustnet.data.json_text import JsonText
 from trustnet.data.records import JSON_FORMATS, as_frame, first_keys, numbered_records
 from trustnet.data.schema import SCHEMAS
 from trustnet.data.streams import blocks, format_of, name_of
-from trustnet.data.workbooks import sheets, with_rounding_shown
+from trustnet.data.workbooks import name_error_values, sheets, with_rounding_shown
 from trustnet.errors import InputError
 
 IsHeader = Callable[[Sequence[str]], bool]
@@ -109,6 +109,7 @@ def _read_workbook(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
     for name, cells in filled.items():
         rows = enumerate(_first_rows(cells))
         if (number := next((number for number, row in rows if is_header(row)), None)) is not None:
+            name_error_values(path, name, cells.row(number))
             shown = with_rounding_shown(cells, path, name).slice(number)
             tables[name] = _under_header(shown, cells.row(number), number + 1, path)
     if len(tables) > 1:

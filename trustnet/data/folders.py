@@ -48,6 +48,21 @@ def table_named(path: Path) -> str | None:
 
 
 def plain_tables(paths: Iterable[Path], root: Path, layout: Layout) -> dict[Path, str]:
+    """`tables_by_name`, but a table of users that has a row for each post is one of posts.
+
+    Args:
+        paths: Table files that are no export.
+        root: The data folder. Tables lie in it, or in parts in a folder such as `posts/`.
+        layout: The user's mapping.
+    """
+    tables = tables_by_name(paths, root, layout)
+    if POSTS.name in tables.values():
+        return tables
+    doubtful = (path for path, table in tables.items() if table == USERS.name and holds(path, table, layout))
+    return tables | {path: _table_by_repeats(path, layout) for path in doubtful}
+
+
+def tables_by_name(paths: Iterable[Path], root: Path, layout: Layout) -> dict[Path, str]:
     """The table of each file whose name says it. A part, or a file under another word, must have its columns too.
 
     Args:
@@ -173,8 +188,14 @@ def _are_posts(headers: Collection[str], layout: Layout) -> bool:
 
 
 def _lone_table(path: Path, layout: Layout) -> str:
-    if layout.posts or holds(path, POSTS.name, layout):
-        return POSTS.name
+    is_posts = layout.posts or holds(path, POSTS.name, layout)
+    return POSTS.name if is_posts else _table_by_repeats(path, layout)
+
+
+def _table_by_repeats(path: Path, layout: Layout) -> str:
     with BadRecords().active():  # reading for good counts them
-        first = next(raw_pieces(path, USERS, layout))
-    return table_by_rows(first.drop(ROW), str(path), layout)
+        first = next(raw_pieces(path, USERS, layout)).drop(ROW)
+    ids = first[USERS.match(first.columns, layout.headers(USERS.name)).get("user_id", first.columns[0])]
+    return (
+        table_by_rows(first, str(path), layout) if 2 * ids.drop_nulls().is_duplicated().sum() > len(ids) else USERS.name
+    )

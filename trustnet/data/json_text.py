@@ -17,7 +17,7 @@ _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 # Crawlers that cut a post short can leave half an emoji, which is not Unicode.
 _SURROGATE = re.compile(rb"\\u[dD]")
 _ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
-_NOT_A_NUMBER = re.compile(rb'(?<=[^\\]":) ?NaN(?=[,}\s])')  # as Python writes a missing value
+_NOT_A_NUMBER = re.compile(rb'(?<=[^\\]":) ?(NaN|-?Infinity)(?=[,}\s])')  # as Python writes them
 _ASSIGNMENT = re.compile(rb"^\s*window\.YTD\.[\w.]+\s*=\s*")  # in Twitter's archives
 _RECORD_START = re.compile(rb'\{\s*"')
 
@@ -94,7 +94,7 @@ def _sum_within_lines(steps: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 def _standard(block: bytes) -> bytes:
-    block = _NOT_A_NUMBER.sub(b"null", block) if b"NaN" in block else block
+    block = _NOT_A_NUMBER.sub(b"null", block) if b"NaN" in block or b"Infinity" in block else block
     return _ESCAPE.sub(lambda escape: escape[1] or b"?", block) if _SURROGATE.search(block) else block
 
 

@@ -20,6 +20,7 @@ JSON_FORMATS = (".json", ".jsonl", ".ndjson")
 
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None, strict=False)
 _FIRST_RECORDS, _FIRST_EVENTS = 20, 100_000
+_SMALL_BYTES = 1 << 16
 
 
 def records(path: Path, inside: str = "") -> Iterator[Any]:
@@ -103,6 +104,11 @@ def first_keys(path: Path) -> list[list[str]]:
                 found += [list(record)] if isinstance(record, dict) else []
         return found
     level = "item" * text.is_array
+    if path.stat().st_size < _SMALL_BYTES:  # whole records come out of C faster than their events
+        with suppress(ijson.JSONError):
+            values = itertools.islice(ijson.items(text, level, multiple_values=True), _FIRST_RECORDS)
+            return [list(value) for value in values if isinstance(value, dict)]
+        text = JsonText(path)
     with suppress(ijson.JSONError):
         for prefix, event, value in itertools.islice(ijson.parse(text, multiple_values=True), _FIRST_EVENTS):
             if prefix == level and event == "start_map":

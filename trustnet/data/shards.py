@@ -56,7 +56,7 @@ def open_shards(
 ) -> Iterator[Shards]:
     """Posts wait in Parquet files where they are many, or where a `scratch` folder is given."""
     if isinstance(data, Accounts):
-        yield _in_memory(read_accounts(data, genuine, labels), shard_posts)
+        yield _in_memory(read_accounts(data, genuine, labels, layout=layout), shard_posts)
         return
     with open_accounts(data, genuine, labels, layout) as (accounts, pieces):
         first: list[pl.DataFrame] = []

@@ -14,7 +14,15 @@ from trustnet.atomic import restore
 from trustnet.data.bad_records import BadRecords, counted, counting
 from trustnet.data.exports.registry import export_of
 from trustnet.data.files import find_table, is_table
-from trustnet.data.folders import CONVERTED, files_in, name_left_out, plain_tables, table_by_rows, table_named
+from trustnet.data.folders import (
+    CONVERTED,
+    files_in,
+    name_left_out,
+    plain_tables,
+    table_by_rows,
+    table_named,
+    tables_by_name,
+)
 from trustnet.data.labels import one_row_each
 from trustnet.data.layout import Layout
 from trustnet.data.schema import FOLLOWS, LABELS, POSTS, SCHEMAS, USERS, Schema
@@ -79,12 +87,11 @@ def _our_tables(folder: Path, layout: Layout) -> dict[Path, str]:
     top = list(filter(is_table, folder.iterdir()))
     if USERS.name not in map(table_named, top):
         return {}
-    tables = plain_tables(filter(is_table, files_in(folder)), folder, layout)
+    tables = tables_by_name(filter(is_table, files_in(folder)), folder, layout)
     main = [path for path, table in tables.items() if table in (USERS.name, POSTS.name)]
-    is_export = not (layout.users or layout.posts) and any(
-        map(export_of, main if POSTS.name in tables.values() else top)
-    )
-    return tables if USERS.name in tables.values() and not is_export else {}
+    if not (layout.users or layout.posts) and any(map(export_of, main if POSTS.name in tables.values() else top)):
+        return {}
+    return tables if USERS.name in plain_tables(tables, folder, layout).values() else {}
 
 
 def _from_files(tables: dict[Path, str], layout: Layout, keep_nulls: bool) -> Tables:

@@ -1,11 +1,13 @@
 """The cells of an Excel workbook, as text."""
 
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import fastexcel
 import polars as pl
 
+from trustnet.console import log
 from trustnet.data.limits import check_expansion
 
 _LONG_NUMBER = r"^\d{16,}$"  # Excel keeps 15 digits
@@ -23,6 +25,23 @@ def sheets(path: Path, rows: int | None = None) -> dict[str, pl.DataFrame]:
     book = fastexcel.read_excel(path)
     every = {name: book.load_sheet(name, header_row=None, n_rows=rows, dtypes="string") for name in book.sheet_names}
     return {name: sheet.to_polars() for name, sheet in every.items() if sheet.height}
+
+
+def name_error_values(path: Path, sheet: str, header: Sequence[str | None]) -> None:
+    """Log the cells such as `#DIV/0!`, which `sheets` gives as empty.
+
+    Args:
+        path: An .xlsx file.
+        sheet: The name of one of its sheets.
+        header: The names of that sheet's columns.
+    """
+    found = fastexcel.read_excel(path).load_sheet(sheet, header_row=None, dtypes="string").to_arrow_with_errors()[1]
+    if found is not None and found.errors:
+        row, column = min(error.position for error in found.errors)
+        log.warning(
+            f"{path}: cells with an error value are unknown, {len(found.errors):,} in all. "
+            f"The first: row {row + 1}, column {header[column]}."
+        )
 
 
 def with_rounding_shown(cells: pl.DataFrame, path: Path, sheet: str) -> pl.DataFrame:

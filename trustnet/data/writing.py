@@ -11,7 +11,7 @@ from trustnet.atomic import new_file
 from trustnet.data.cells import FORMULA_START
 from trustnet.data.exports.registry import export_of
 from trustnet.data.files import is_table
-from trustnet.data.folders import files_in, holds, plain_tables, table_named
+from trustnet.data.folders import files_in, holds, table_named, tables_by_name
 from trustnet.data.layout import Layout
 from trustnet.data.schema import POSTS, USERS
 from trustnet.errors import InputError
@@ -34,7 +34,7 @@ def check_output(out: Path, data: Path, *others: Path | None, suffixes: Iterable
 def _tables_of(data: Path) -> list[Path]:
     """The files that `data` would be read from, but for those of an export."""
     tables = list(filter(is_table, files_in(data)))
-    named = plain_tables(tables, data, Layout())
+    named = tables_by_name(tables, data, Layout())
     if {USERS.name, POSTS.name} & set(named.values()):
         return list(named)
     return [*named, *(path for path in tables if path.parent == data and holds(path, POSTS.name, Layout()))]
