@@ -94,3 +94,10 @@ def test_noise_is_no_leak(seed, count, values):
 def test_labels_do_not_take_a_column_from_a_trained_model():
     detector = Detector(config={"features": {"profile": None}}).fit(users_with(karma=NOISE + 2 * IS_FAKE))
     assert "karma" in detector.read(users_with(karma=IS_FAKE)).users
+
+
+def test_a_kept_column_needs_no_config_to_be_scored(tmp_path):
+    users = users_with(target=NOISE + 2 * IS_FAKE)
+    detector = Detector(config={"features": {"profile": None}, "data": {"keep_columns": ["target"]}}).fit(users)
+    detector.save(tmp_path / "model")
+    assert Detector.load(tmp_path / "model").score(users).equals(detector.score(users))

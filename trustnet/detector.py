@@ -16,6 +16,7 @@ from trustnet.config import Config, Run, method_keys
 from trustnet.console import log
 from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
 from trustnet.data.labels import require_both_classes
+from trustnet.data.layout import Layout
 from trustnet.data.leakage import keeping
 from trustnet.data.shards import Shards, open_shards
 from trustnet.data.windows import Windows
@@ -170,8 +171,7 @@ class Detector:
 
     def read(self, data: Data, genuine: str | None = None, labels: Labels = True) -> Accounts:
         """The whole input in memory, read as the config says."""
-        learned = [] if self.model.training is None else self.model.training.columns  # labels must not change a score
-        return read_accounts(data, genuine, labels, layout=keeping(self.run.data, learned))
+        return read_accounts(data, genuine, labels, layout=self._layout_of_model())
 
     def feature_table(self, accounts: Accounts, groups: Iterable[str] | None = None) -> FeatureTable:
         names = self.method.features if groups is None else groups
@@ -202,8 +202,13 @@ class Detector:
     @contextmanager
     def _shards(self, data: Data, genuine: str | None, labels: Labels) -> Iterator[Shards]:
         spread = {} if self.run.ray is None else self.run.ray.sharding()
-        with open_shards(data, genuine, labels, self.run.data, **spread) as shards:
+        layout = self._layout_of_model() if labels is False else self.run.data
+        with open_shards(data, genuine, labels, layout, **spread) as shards:
             yield shards
+
+    def _layout_of_model(self) -> Layout:
+        """A column that the model has learned is never left out as a leak, which would change the scores."""
+        return keeping(self.run.data, [] if self.model.training is None else self.model.training.columns)
 
     def _extraction(self, names: Iterable[str], numbers_only: bool = False) -> Extraction:
         groups: dict[str, FeatureGroup] = {name: self.model.group(name) for name in names}

@@ -83,7 +83,8 @@ def parse_flag(cells: pl.Series) -> pl.Series:
 
 def parse_number(cells: pl.Series, whole: bool = False) -> pl.Series:
     numbers = cells.cast(pl.Float64, strict=False)
-    if cells.dtype == pl.String and (numbers.null_count() > cells.null_count() or cells.str.contains(r"\.").any()):
+    is_text = cells.dtype == pl.String
+    if is_text and (numbers.null_count() > cells.null_count() or (whole and cells.str.contains(r"\.").any())):
         numbers = _parse_written_number(cells, whole)
     return numbers.set(~numbers.is_finite().fill_null(False), None)
 
