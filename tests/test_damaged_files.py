@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from trustnet import InputError, read_accounts
 from trustnet.data import delimited, files, json_text, limits, streams
+from trustnet.data.records import records
 
 HEADER = ["user_id", "post_id", "likes", "text"]
 
@@ -122,6 +123,11 @@ def test_broken_json_lines_are_named(tmp_path, caplog):
     assert "cut off in line 199" in caplog.text
     with pytest.raises(InputError, match=r"line 5: .* is not JSON"):
         posts_in(tmp_path, "posts.jsonl", "".join(lines[:7]))
+
+
+def test_a_document_with_a_record_on_each_line_is_one_document(tmp_path):
+    (tmp_path / "a.json").write_text('{"feed": [\n{"a": 1},\n{"a": 2},\n{"a": 3}\n]}')
+    assert list(records(tmp_path / "a.json", "feed.item.a")) == [1, 2, 3]
 
 
 def test_a_damaged_character_does_not_garble_the_file(tmp_path, caplog):

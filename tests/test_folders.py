@@ -59,7 +59,7 @@ def test_each_other_file_is_named(tmp_path, read, caplog):
 
 def test_many_other_files_are_counted(tmp_path, read, caplog):
     read(write(tmp_path, {f"videos/{number}.mp4": "" for number in range(40)} | {"users.csv": USERS, "z.csv": "a\n"}))
-    assert "not used: z.csv, videos/0.mp4" in caplog.text
+    assert ": z.csv, videos/0.mp4" in caplog.text
     assert "11 more .mp4 files" in caplog.text
 
 

@@ -23,7 +23,7 @@ def users_with(**columns):
     [
         (
             "genuine",
-            ["not bot", "Non-Spam", "not_fake", "nonspam", "not a bot", "非水军", "real user", "正常账号", "humans"],
+            ["not bot", "Non-Spam", "not_fake", "nonspam", "not-a-bot", "非水军", "real user", "正常账号", "humans"],
         ),
         ("fake", ["not human", "non-genuine", "不是真人", "bots", "fake_account"]),
         (None, ["not sure", "不确定"]),
@@ -44,11 +44,12 @@ def test_kinds_that_resemble_a_known_word_are_kinds():
     assert normalise_labels(pl.Series(["normal", "正常", "spam", "spammer", "bot", *kinds])).to_list()[5:] == kinds
 
 
-def test_a_phrase_that_may_mean_genuine_is_not_guessed():
-    labels = pl.Series(["human", "real estate"])
+@pytest.mark.parametrize("phrase", ["real estate", "not spambot", "非营销号"])
+def test_a_phrase_that_may_mean_genuine_is_not_guessed(phrase):
+    labels = pl.Series(["human", phrase])
     with pytest.raises(InputError, match="--genuine"):
         normalise_labels(labels)
-    assert normalise_labels(labels, "human").to_list() == ["genuine", "real estate"]
+    assert normalise_labels(labels, "human").to_list() == ["genuine", phrase]
 
 
 def test_convert_leaves_the_genuine_label_open(tmp_path):

@@ -163,7 +163,7 @@ def name_left_out(folder: Path, read: Collection[Path], reasons: Mapping[Path, s
     rest = Counter(path.suffix.lower() or "other" for path in left[_MAX_NAMED:])
     names += [f"{count:,} more {suffix} file{'s' * (count > 1)}" for suffix, count in rest.most_common()]
     if names:
-        log.info("%s: not used: %s", folder, ", ".join(names))
+        log.info("%s: not used as its tables: %s", folder, ", ".join(names))
 
 
 def _header(path: Path, table: str, layout: Layout) -> frozenset[str]:

@@ -20,6 +20,7 @@ _ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORE
 _NOT_A_NUMBER = re.compile(rb'(?<=[^\\]":) ?(NaN|-?Infinity)(?=[,}\s])')  # as Python writes them
 _ASSIGNMENT = re.compile(rb"^\s*window\.YTD\.[\w.]+\s*=\s*")  # in Twitter's archives
 _RECORD_START = re.compile(rb'\{\s*"')
+_DOCUMENT_START = re.compile(rb"\{(.*[\[{,:])?\s*$")  # a first line that goes on in the next
 
 
 class JsonText:
@@ -41,7 +42,7 @@ class JsonText:
         is_record = [bool(_RECORD_START.match(line)) for line in lines]
         # One long line in a .json file may be a document too large for memory.
         may_have_lines = not self.is_array and (len(lines) > 1 or format_of(path) != ".json")
-        self.has_lines = may_have_lines and 2 * sum(is_record) > len(lines)
+        self.has_lines = may_have_lines and 2 * sum(is_record) > len(lines) and not _DOCUMENT_START.match(lines[0])
         self._values = self._between_values()
 
     def lines(self, size: int) -> Iterator[bytes]:

@@ -16,9 +16,10 @@ _SPELLINGS = {
 _MEANINGS = {word: meaning for meaning, words in _SPELLINGS.items() for word in words.split()}
 _OPPOSITES = {GENUINE: FAKE, FAKE: GENUINE}
 _NOUN = re.compile(r"(?<=[a-z]{3})([\W_]*(users?|accounts?|person)|s)$|(?<=\w\w)(用户|账号|帐号|账户|号)$")
-_DENIAL = re.compile(r"(?:non|not?|非|不是|不)[\W_]*(?:an? )?(.+)")
+_DENIAL = re.compile(r"(?:non|not?|非|不是|不)[\W_]*(?:an?[\W_]+)?(.+)")
 _UNDECIDED = {"sure", "known", "labelled", "labeled", "checked", "clear"}  # after "not"
-_GENUINE_WORD = re.compile(r"(?<![a-z])(genuine|human|normal|real|legit|not)(?![a-z])|正常|真实|真人")
+_GENUINE_WORD = re.compile(r"(?<![a-z])(genuine|human|normal|real|legit)(?![a-z])|正常|真实|真人")
+_OTHER_DENIAL = re.compile(r"(non|not?)[\W_]|非|不")  # of a word that is not known
 _FAKE_WORD = re.compile(r"fake|bot|spam|虚假|水军|机器|营销|刷")
 _REAL_KINDS = {"scam", "scammer", "sham", "异常", "反常", "假人", "虚拟"}  # each is one slip from a known word
 
@@ -38,8 +39,9 @@ def is_denial(label: str) -> bool:
 
 
 def may_be_genuine(kind: str) -> bool:
-    """Whether a `kind` such as `probably human` or `2` may be no kind of fake."""
-    return kind.lstrip("-").isdigit() or bool(_GENUINE_WORD.search(kind) and not _FAKE_WORD.search(kind))
+    """Whether a `kind` such as `probably human`, `not automated` or `2` may be no kind of fake."""
+    has_genuine_word = _GENUINE_WORD.search(kind) and not _FAKE_WORD.search(kind)
+    return bool(kind.lstrip("-").isdigit() or has_genuine_word or _OTHER_DENIAL.match(kind))
 
 
 def likely_typo(counts: Mapping[str, int], genuine: str | None) -> tuple[str, str] | None:

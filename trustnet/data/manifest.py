@@ -42,7 +42,7 @@ def keep_users_files(folder: Path, draft: Path, entries: Collection[str]) -> Non
     for name in _users_files(folder, entries):
         if not (draft / name).exists():
             carry_over(folder / name, draft / name)
-        elif _checksum(draft / name) != _checksum(folder / name):
+        elif (folder / name).is_symlink() or _checksum(draft / name) != _checksum(folder / name):
             raise InputError(
                 f"{folder / name} is not as convert wrote it, so it stays. Move it, or choose another --out."
             )
