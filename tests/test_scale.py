@@ -46,8 +46,8 @@ def test_shards_change_nothing(local, rings, monkeypatch, caplog, on_disk):
     monkeypatch.setattr(files, "_PIECE_ROWS", 700)
     caplog.set_level("INFO")
     assert_frame_equal(local.features(rings), features, **SAME)
-    assert f"{read_accounts(rings).posts.height:,} posts" in caplog.messages[0]
-    assert "50 repeated posts" in caplog.messages[0]
+    assert f"{read_accounts(rings).posts.height:,} posts" in caplog.messages[1]
+    assert "50 repeated posts" in caplog.messages[1]
     assert_frame_equal(Detector(config=FEATURES).fit(rings).score(rings), scores, **SAME)
 
 

@@ -10,10 +10,10 @@ from trustnet.atomic import new_folder
 from trustnet.console import log
 from trustnet.data.bad_records import counting
 from trustnet.data.exports.conversion import root_of, write_tables
-from trustnet.data.folders import CONVERTED
 from trustnet.data.labels import UnclearLabels, normalise_labels, without_denials
 from trustnet.data.layout import Layout
 from trustnet.data.leakage import without_leaks
+from trustnet.data.listing import CONVERTED
 from trustnet.data.manifest import keep_users_files, write_manifest
 from trustnet.data.picture_files import read_picture
 from trustnet.data.sources import read_labels

@@ -1,23 +1,18 @@
-"""Which files of a folder hold which of our tables, and which are left out."""
+"""Which files of a folder hold which of our tables."""
 
-import os
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import polars as pl
 
-from trustnet.console import log
 from trustnet.data.bad_records import BadRecords
-from trustnet.data.files import ROW, is_table, possible_headers
+from trustnet.data.files import ROW, possible_headers
 from trustnet.data.layout import Layout
 from trustnet.data.schema import FOLLOWS, LABELS, POSTS, SCHEMAS, USERS
 from trustnet.data.streams import name_of
 from trustnet.data.tables import raw_pieces
 from trustnet.errors import InputError
-
-CONVERTED = "CONVERTED.txt"  # marks a folder that `convert` wrote
 
 _PART = r"([\W_]*(part|page|batch|chunk)?[\W\d_]*\d\)?)?"  # as in posts_2, posts (1) and posts-2024-01
 _NAMES = {
@@ -28,18 +23,6 @@ _NAMES = {
 }
 _OTHER_NAMES_OF_USERS = re.compile(f"(user|accounts|profiles|用户|账号){_PART}")
 _POST_ONLY = POSTS.columns.keys() - USERS.columns.keys()
-_PICTURES = {".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp"}
-_OUR_NOTES = {CONVERTED, "SYNTHETIC.txt"}
-_MAX_NAMED = 30
-
-
-def files_in(folder: Path) -> list[Path]:
-    """The files under `folder`, sorted, without hidden ones."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(found, key=lambda path: path.parts)
 
 
 def table_named(path: Path) -> str | None:
@@ -142,28 +125,6 @@ def table_by_rows(raw: pl.DataFrame, source: str, layout: Layout) -> str:
                 f"is their text, name it text, or map it in a --config as `data: {{posts: {{text: {column.name}}}}}`."
             )
     return USERS.name
-
-
-def name_left_out(folder: Path, read: Collection[Path], reasons: Mapping[Path, str] | None = None) -> None:
-    """Log the files that were not read: tables first, and past the first few a count for each suffix.
-
-    Args:
-        folder: The data folder.
-        read: The files that were read. Pictures need not be among them, since they are read when a post names them.
-        reasons: Why, for any of the others.
-    """
-    reasons, used = reasons or {}, set(read)
-    others = (path for path in files_in(folder) if path not in used and path.name not in _OUR_NOTES)
-    left = [path for path in others if path.suffix.lower() not in _PICTURES]
-    left.sort(key=lambda path: (path not in reasons, not is_table(path), len(path.parts)))
-    names = [
-        path.relative_to(folder).as_posix() + (f" ({reasons[path]})" if path in reasons else "")
-        for path in left[:_MAX_NAMED]
-    ]
-    rest = Counter(path.suffix.lower() or "other" for path in left[_MAX_NAMED:])
-    names += [f"{count:,} more {suffix} file{'s' * (count > 1)}" for suffix, count in rest.most_common()]
-    if names:
-        log.info("%s: not used as its tables: %s", folder, ", ".join(names))
 
 
 def _header(path: Path, table: str, layout: Layout) -> frozenset[str]:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from trustnet.atomic import carry_over
-from trustnet.data.folders import CONVERTED
+from trustnet.data.listing import CONVERTED
 from trustnet.errors import InputError
 
 _ENTRY = re.compile(r"^([0-9a-f]{64})  (.+)$", re.MULTILINE)  # as sha256sum writes it

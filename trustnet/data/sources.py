@@ -14,17 +14,10 @@ from trustnet.atomic import restore
 from trustnet.data.bad_records import BadRecords, counted, counting
 from trustnet.data.exports.registry import export_of
 from trustnet.data.files import find_table, is_table
-from trustnet.data.folders import (
-    CONVERTED,
-    files_in,
-    name_left_out,
-    plain_tables,
-    table_by_rows,
-    table_named,
-    tables_by_name,
-)
+from trustnet.data.folders import plain_tables, table_by_rows, table_named, tables_by_name
 from trustnet.data.labels import one_row_each
 from trustnet.data.layout import Layout
+from trustnet.data.listing import CONVERTED, files_in, name_left_out
 from trustnet.data.schema import FOLLOWS, LABELS, POSTS, SCHEMAS, USERS, Schema
 from trustnet.data.tables import conform, read_table, table_pieces
 from trustnet.data.tally import Tally

@@ -11,8 +11,9 @@ from trustnet.atomic import new_file
 from trustnet.data.cells import FORMULA_START
 from trustnet.data.exports.registry import export_of
 from trustnet.data.files import is_table
-from trustnet.data.folders import files_in, holds, table_named, tables_by_name
+from trustnet.data.folders import holds, table_named, tables_by_name
 from trustnet.data.layout import Layout
+from trustnet.data.listing import files_in
 from trustnet.data.schema import POSTS, USERS
 from trustnet.errors import InputError
 

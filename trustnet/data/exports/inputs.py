@@ -12,8 +12,9 @@ from trustnet.data.exports.plain import read_plain
 from trustnet.data.exports.reading import Piece, Reading
 from trustnet.data.exports.registry import export_of
 from trustnet.data.files import is_table
-from trustnet.data.folders import files_in, name_left_out, plain_tables, unnamed_tables
+from trustnet.data.folders import plain_tables, unnamed_tables
 from trustnet.data.layout import Layout
+from trustnet.data.listing import files_in, name_left_out
 from trustnet.data.schema import LABELS, POSTS, USERS
 from trustnet.errors import InputError
 
