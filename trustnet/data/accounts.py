@@ -14,6 +14,7 @@ from trustnet.console import log
 from trustnet.data.coverage import Coverage, summarise_posts
 from trustnet.data.labels import normalise_labels, with_labels
 from trustnet.data.layout import Layout
+from trustnet.data.leakage import without_leaks
 from trustnet.data.schema import FOLLOWS, POSTS
 from trustnet.data.sources import Frame, from_frames, from_path, read_labels
 from trustnet.data.tally import Tally
@@ -53,7 +54,7 @@ def read_accounts(
     or False to read none. `pictures` is the folder at which image paths start, if not the data folder.
     """
     if isinstance(data, Accounts):
-        return data if isinstance(labels, bool) else _relabelled(data, read_labels(labels, layout), genuine)
+        return data if isinstance(labels, bool) else _relabelled(data, read_labels(labels, layout), genuine, layout)
     with open_accounts(data, genuine, labels, layout) as (accounts, pieces):
         return gathered(replace(accounts, folder=Path(pictures)) if pictures else accounts, pieces)
 
@@ -91,7 +92,7 @@ def open_accounts(
                 tally.unjoined += given.height - found
         if labels is False or "label" not in users.columns:
             users = users.with_columns(label=pl.lit(None, pl.String))
-        users = users.with_columns(label=normalise_labels(users["label"], genuine))
+        users = without_leaks(users.with_columns(label=normalise_labels(users["label"], genuine)), layout.keep_columns)
         follows = pl.DataFrame(schema=dict.fromkeys(FOLLOWS.required, pl.String))
         if tables.follows is not None:
             follows = tables.follows.filter(pl.any_horizontal(pl.all().is_in(users["user_id"].implode())))
@@ -102,9 +103,10 @@ def open_accounts(
         yield accounts, (_checked(posts, users["user_id"]) for posts in tables.posts)
 
 
-def _relabelled(accounts: Accounts, labels: pl.DataFrame, genuine: str | None) -> Accounts:
+def _relabelled(accounts: Accounts, labels: pl.DataFrame, genuine: str | None, layout: Layout | None) -> Accounts:
     users = with_labels(accounts.users, labels)[0]
-    return replace(accounts, users=users.with_columns(label=normalise_labels(users["label"], genuine)))
+    users = users.with_columns(label=normalise_labels(users["label"], genuine))
+    return replace(accounts, users=without_leaks(users, (layout or Layout()).keep_columns))
 
 
 def _check_ids(ids: pl.Series) -> None:
