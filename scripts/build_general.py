@@ -19,9 +19,9 @@ from pages import markdown, publish
 from sklearn.metrics import roc_auc_score
 
 from trustnet import Detector
+from trustnet.core.shipped import GENERAL_MODEL
 from trustnet.evaluation.crawl_changes import changed_crawls
 from trustnet.evaluation.metrics import calibration_error
-from trustnet.shipped import GENERAL_MODEL
 
 CARD = "checkpoints/general/README.md"
 NEVER_TRAINED_ON = "weibo-rumour"  # its label is about what people said

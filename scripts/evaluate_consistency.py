@@ -11,9 +11,9 @@ import polars as pl
 from jsonargparse import auto_cli
 from sklearn.metrics import roc_auc_score
 
-from trustnet.data.text import caption_wording
-from trustnet.features.consistency import Consistency
-from trustnet.features.images import ImageFeatures
+from trustnet.data.post_text import caption_wording
+from trustnet.features.pictures.consistency import Consistency
+from trustnet.features.pictures.group import ImageFeatures
 
 CHATTER = [
     "Sorry that I have not posted anything for such a long time, everyone.",

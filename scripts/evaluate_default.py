@@ -17,14 +17,14 @@ from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from trustnet import Detector
-from trustnet.evaluation.contenders import Contender
 from trustnet.evaluation.crawl_changes import changed_crawls
+from trustnet.evaluation.estimators import Estimator
 from trustnet.evaluation.folds import Folds
 from trustnet.evaluation.metrics import calibration_error
-from trustnet.extraction import canonical_order, columns_of
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Prediction
-from trustnet.method import Method
+from trustnet.pipeline.extraction import canonical_order, columns_of
+from trustnet.pipeline.method import Method
 
 PAGE = "docs/results.md"
 METHOD = Method.named("trustnet")
@@ -46,8 +46,8 @@ def features(own: LabelledSet, *groups: str) -> FeatureTable:
 def out_of_fold(own: LabelledSet, table: FeatureTable) -> Prediction:
     """As `trustnet evaluate` predicts, in the order of the file."""
     order = canonical_order(users := own.accounts.users)
-    found, back = Folds.of(users[order]).predict(Contender.of_method(METHOD, table.take(order))), order.argsort()
-    return Prediction(found.fake_probability[back], found.evidence[back], found.kind[back], found.strange[back])
+    found, back = Folds.of(users[order]).predict(Estimator.of_method(METHOD, table.take(order))), order.argsort()
+    return Prediction(found.fake_probability[back], found.evidence[back], found.kind[back], found.is_outlier[back])
 
 
 def peer_scores(own: LabelledSet) -> dict[str, np.ndarray]:
@@ -119,8 +119,8 @@ def ablations(sets: Sets) -> None:
         base = roc_auc_score(own.is_fake, out_of_fold(own, whole).fake_probability)
         for groups in choices.values():
             table = features(own, *groups)
-            signals = [*table.known_numbers(), *table.blocks]
-            is_new = signals and signals != [*whole.known_numbers(), *whole.blocks]
+            signals = [*table.known_scalars(), *table.vectors]
+            is_new = signals and signals != [*whole.known_scalars(), *whole.vectors]
             cells.append(
                 f"{roc_auc_score(own.is_fake, out_of_fold(own, table).fake_probability) - base:+.4f}" if is_new else ""
             )

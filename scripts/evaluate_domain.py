@@ -10,8 +10,8 @@ import polars as pl
 from jsonargparse import auto_cli
 from sklearn.metrics import classification_report, f1_score
 
-from trustnet.data.text import topic_wording
-from trustnet.features.topics import TopicFeatures
+from trustnet.data.post_text import topic_wording
+from trustnet.features.text.topics import TopicFeatures
 from trustnet.models.hardware import Precision
 
 

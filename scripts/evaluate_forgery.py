@@ -12,8 +12,8 @@ from jsonargparse import auto_cli
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-from trustnet.data.images import load_image
-from trustnet.features.images import ImageFeatures
+from trustnet.data.batches.decoding import load_image
+from trustnet.features.pictures.group import ImageFeatures
 
 
 def main(labelled: Path, others: list[Path] | None = None, checkpoint: str = "forgery") -> None:

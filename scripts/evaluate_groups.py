@@ -15,7 +15,7 @@ from pages import markdown, publish
 
 from trustnet import find_groups, read_accounts
 from trustnet.data.accounts import Accounts
-from trustnet.data.synthetic_rings import Kind, posts_in_common
+from trustnet.data.synthetic.rings import Kind, posts_in_common
 
 PAGE = "docs/papers-results.md"
 RINGS = [("weibo-spam", size) for size in (5, 10, 150)] + [("twitter-caverlee", size) for size in (5, 10, 2000, 5000)]

@@ -9,7 +9,7 @@ from jsonargparse import auto_cli
 from pages import markdown, publish
 
 from trustnet import evaluate, read_accounts
-from trustnet.display import HEADLINES, ablation_table, curve_table
+from trustnet.cli.display import HEADLINES, ablation_table, curve_table
 
 METHODS = ["mapm", "deeptrust", "ucssvm", "egsla"]
 

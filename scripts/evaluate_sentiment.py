@@ -9,9 +9,9 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 from trustnet import read_accounts
-from trustnet.data.text import EMOJI, wording
-from trustnet.features.messages import MessageFeatures
-from trustnet.features.sentiment import sentiment_of
+from trustnet.data.post_text import EMOJI, wording
+from trustnet.features.text.messages import MessageFeatures
+from trustnet.features.text.sentiment import sentiment_of
 
 HAPPY, UNHAPPY = r"\[(哈哈|嘻嘻|太开心|爱你|赞|鼓掌)\]", r"\[(怒|悲伤|伤心|衰|抓狂|失望|泪)\]"
 

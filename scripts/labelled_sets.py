@@ -10,7 +10,7 @@ import polars as pl
 
 from trustnet import read_accounts
 from trustnet.data.accounts import Accounts
-from trustnet.data.text import is_chinese
+from trustnet.data.post_text import is_chinese
 
 COMMON_WORDS = {
     "English": "the|and|you|is|of",

@@ -9,8 +9,8 @@ import yaml
 from hypothesis import settings
 
 from trustnet import Detector, read_accounts, synthesize
-from trustnet.cli import main
-from trustnet.shipped import CONFIGS
+from trustnet.cli.main import main
+from trustnet.core.shipped import CONFIGS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

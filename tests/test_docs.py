@@ -13,7 +13,7 @@ import yaml
 
 import trustnet
 from trustnet import Detector
-from trustnet.shipped import CONFIGS
+from trustnet.core.shipped import CONFIGS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("checkpoints/**/*.md"))]

@@ -4,17 +4,17 @@ import pkgutil
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
 
 if TYPE_CHECKING:
-    from trustnet.config import Config
     from trustnet.data.accounts import read_accounts
     from trustnet.data.convert import convert
     from trustnet.data.layout import Layout
-    from trustnet.data.synthetic import synthesize
+    from trustnet.data.synthetic.generator import synthesize
     from trustnet.detector import Detector
     from trustnet.evaluation.comparison import evaluate
     from trustnet.features.coordination.groups import find_groups
+    from trustnet.pipeline.config import Config
     from trustnet.ranking import rank_accounts, score_posts
     from trustnet.report.page import write_report
 

@@ -1,5 +1,5 @@
 import sys
 
-from trustnet.cli import main
+from trustnet.cli.main import main
 
 sys.exit(main())

@@ -11,31 +11,31 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import numpy as np
 import polars as pl
 
-from trustnet.checkpoint import Model, Training, load_model, save_model
-from trustnet.config import Config, Run, method_keys
-from trustnet.console import log
+from trustnet.core.console import log
+from trustnet.core.errors import InputError
+from trustnet.core.settings import validated
+from trustnet.core.shipped import GENERAL_MODEL
 from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
 from trustnet.data.labels import require_both_classes
 from trustnet.data.layout import Layout
 from trustnet.data.leakage import keeping
 from trustnet.data.shards import Shards, open_shards
 from trustnet.data.windows import Windows
-from trustnet.errors import InputError
-from trustnet.extraction import ByGroup, Extraction, Result, TrainingRows, columns_of, side_by_side
 from trustnet.features.base import FeatureGroup
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head
-from trustnet.method import Method
-from trustnet.prevalence import assumed_fake_share
-from trustnet.scores import score_rows
-from trustnet.settings import validated
-from trustnet.shipped import GENERAL_MODEL
-from trustnet.verdicts import Verdicts
+from trustnet.pipeline.config import Config, RunSettings, method_keys
+from trustnet.pipeline.extraction import ByGroup, Extraction, Result, TrainingRows, columns_of, join_tables
+from trustnet.pipeline.method import Method
+from trustnet.pipeline.model_folder import Model, TrainingInfo, load_model, save_model
+from trustnet.pipeline.prevalence import assumed_fake_share
+from trustnet.pipeline.scores import score_rows
+from trustnet.pipeline.verdicts import Verdicts
 
 if TYPE_CHECKING:
     from trustnet.heads.fused.head import FusedHead
-    from trustnet.heads.portraits import Portrait
-    from trustnet.heads.spectral import SpectralHead
+    from trustnet.heads.spectral.head import SpectralHead
+    from trustnet.heads.spectral.summaries import ClusterSummary
 
 SomeHead = TypeVar("SomeHead", bound=Head)
 
@@ -57,7 +57,7 @@ class Detector:
             from trustnet.models.hardware import pick_device
 
             pick_device(device)
-        self.run, self.device = Run.of(config), device
+        self.run, self.device = RunSettings.of(config), device
         if not isinstance(method, Model):
             method = Method.named(method, config) if isinstance(method, str) else method
             method = Model(method, {name: method.build_group(name) for name in method.features}, method.build_head())
@@ -77,7 +77,7 @@ class Detector:
         return self.model.method
 
     @property
-    def training(self) -> Training:
+    def training(self) -> TrainingInfo:
         return self._require_fitted()
 
     @property
@@ -98,7 +98,7 @@ class Detector:
             head.fit(sets[0].table, sets[0].labels)
         else:
             _fused(head, self.method).fit_general([(rows.table, rows.labels) for rows in sets])
-        self.model = replace(self.model, head=head, training=Training.of(sets))
+        self.model = replace(self.model, head=head, training=TrainingInfo.of(sets))
         return self
 
     def finetune(
@@ -114,10 +114,10 @@ class Detector:
         `encoder_layers` also trains that many top layers of a text `encoder`, by default a multilingual one.
         """
         head, before = _fused(self.model.head, self.method), self.training
-        adapted = type(self)(self.model.widened(), device=self.device)
+        adapted = type(self)(self.model.with_default_features(), device=self.device)
         adapted.run, spent = self.run, np.zeros(0, np.uint64)
         if encoder_layers:
-            from trustnet.tuning import with_tuned_encoder
+            from trustnet.pipeline.tuning import with_tuned_encoder
 
             data, labels = self.read(data, genuine, labels), True
             adapted.model, spent = with_tuned_encoder(adapted.model, data, encoder_layers, encoder, self.device)
@@ -127,7 +127,7 @@ class Detector:
         table = rows.table.withholding(["tuned_text"], np.isin(rows.fingerprints, spent))
         tuned = head.finetuned(table, rows.labels, np.isin(rows.fingerprints, before.seen))
         share = assumed_fake_share(rows.labels, *(each.predict(table).fake_probability for each in (head, tuned)))
-        training = replace(Training.of([rows], before), fake_share=share)
+        training = replace(TrainingInfo.of([rows], before), fake_share=share)
         self.model = replace(adapted.model, head=tuned, training=training)
         return self
 
@@ -137,15 +137,15 @@ class Detector:
         `fake_share` is the share of fakes that you expect. `precision` is the least probability that is called `fake`.
         """
         limits = self.method.verdicts.changed(fake_share, precision)
-        return self.score_with_numbers(data, limits, keep=False)[0]
+        return self.score_with_features(data, limits, keep=False)[0]
 
     def suggest(self, data: Data, count: int = 50, genuine: str | None = None, labels: Labels = True) -> pl.DataFrame:
         """The unlabelled accounts whose labels would teach the most, as a table for `labels` once it is filled in."""
-        from trustnet.suggestions import worth_labelling
+        from trustnet.pipeline.suggestions import select_for_labelling
 
         accounts = self.read(data, genuine, labels)
-        scores, table = self.score_with_numbers(accounts, self.method.verdicts)
-        return worth_labelling(accounts.users, table, scores, count)
+        scores, table = self.score_with_features(accounts, self.method.verdicts)
+        return select_for_labelling(accounts.users, table, scores, count)
 
     def cluster(
         self, data: Data, clusters: int | None = None, genuine: str | None = None, labels: Labels = True
@@ -156,14 +156,14 @@ class Detector:
         head = validated(type(head), head.model_dump() | changes, "The call")
         rows = self._training_rows(data, genuine, labels, need_labels=False)
         assigned = head.fit_assign(rows.table, rows.labels)
-        self.model = replace(self.model, head=head, training=Training.of([rows]))
+        self.model = replace(self.model, head=head, training=TrainingInfo.of([rows]))
         return self._cluster_rows(rows.ids, assigned[rows.ids.arg_sort().arg_sort()])
 
     def assign(self, data: Data) -> pl.DataFrame:
         """Place accounts in the clusters that are already fitted."""
         head = self._spectral_head()
         parts = self._map_new(
-            data, lambda windows, tables: (windows.users["user_id"], head.assign(side_by_side(windows, tables)))
+            data, lambda windows, tables: (windows.users["user_id"], head.assign(join_tables(windows, tables)))
         )
         return pl.concat(self._cluster_rows(*part) for part in parts)
 
@@ -171,7 +171,7 @@ class Detector:
         """`user_id` and named numbers, null where missing: the method's, and `interval_error`. It needs no fitting."""
         with self._shards(data, None, False) as shards:
             names = dict.fromkeys([*self.method.features, *["intervals"] * ("created_at" in shards.whole.posts)])
-            return pl.concat(self._extraction(names, numbers_only=True).map(shards, _number_rows), how="diagonal")
+            return pl.concat(self._extraction(names, scalars_only=True).map(shards, _scalar_rows), how="diagonal")
 
     def save(self, path: str | PathLike[str]) -> None:
         save_model(self.model, self.training, Path(path))
@@ -183,15 +183,15 @@ class Detector:
     def feature_table(self, accounts: Accounts, groups: Iterable[str] | None = None) -> FeatureTable:
         names = self.method.features if groups is None else groups
         with self._shards(accounts, None, False) as shards:
-            return FeatureTable.concat(self._extraction(names).map(shards, side_by_side))
+            return FeatureTable.concat(self._extraction(names).map(shards, join_tables))
 
-    def score_with_numbers(self, data: Data, limits: Verdicts, keep: bool = True) -> tuple[pl.DataFrame, FeatureTable]:
+    def score_with_features(self, data: Data, limits: Verdicts, keep: bool = True) -> tuple[pl.DataFrame, FeatureTable]:
         """The scores and, to `keep`, the features behind them but for the blocks, which are large."""
         score = partial(score_rows, self.model.head, limits, self.training.fake_share)
 
         def finish(windows: Windows, tables: ByGroup) -> tuple[pl.DataFrame, FeatureTable]:
-            table = side_by_side(windows, tables)
-            return score(windows.users, table), replace(table, blocks={}, evidence={}) if keep else FeatureTable(
+            table = join_tables(windows, tables)
+            return score(windows.users, table), replace(table, vectors={}, evidence={}) if keep else FeatureTable(
                 len(table)
             )
 
@@ -201,7 +201,7 @@ class Detector:
     def read_new(self, data: Data) -> tuple[Windows, FeatureTable]:
         """The windows of accounts to be judged, and those of their features that training used."""
         accounts = self.read(data, labels=False)
-        return self._extraction([]).windows(accounts), FeatureTable.concat(self._map_new(accounts, side_by_side))
+        return self._extraction([]).windows(accounts), FeatureTable.concat(self._map_new(accounts, join_tables))
 
     def head_of(self, kind: type[SomeHead], methods: str) -> SomeHead:
         if not isinstance(self.model.head, kind):
@@ -219,9 +219,9 @@ class Detector:
         """A column that the model has learned is never left out as a leak, which would change the scores."""
         return keeping(self.run.data, [] if self.model.training is None else self.model.training.columns)
 
-    def _extraction(self, names: Iterable[str], numbers_only: bool = False) -> Extraction:
+    def _extraction(self, names: Iterable[str], scalars_only: bool = False) -> Extraction:
         groups: dict[str, FeatureGroup] = {name: self.model.group(name) for name in names}
-        groups = {name: group for name, group in groups.items() if group.gives_numbers or not numbers_only}
+        groups = {name: group for name, group in groups.items() if group.gives_scalars or not scalars_only}
         return Extraction(groups, self.method.window, self.device, self.run.ray)
 
     def _map_new(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
@@ -236,18 +236,18 @@ class Detector:
                 require_both_classes(shards.whole.users["label"])
             return self._extraction(self.method.features).training_rows(shards, self.model.head.unlabelled_wanted)
 
-    def _require_fitted(self) -> Training:
+    def _require_fitted(self) -> TrainingInfo:
         if self.model.training is None:
             raise InputError("This detector is not trained. Call fit, or load a saved one.")
         return self.model.training
 
     def _spectral_head(self) -> "SpectralHead":
-        from trustnet.heads.spectral import SpectralHead
+        from trustnet.heads.spectral.head import SpectralHead
 
         return self.head_of(SpectralHead, "mapm or embeddings")
 
     def _cluster_rows(self, ids: pl.Series, clusters: np.ndarray) -> pl.DataFrame:
-        names = pl.Series([portrait.name for portrait in self.portraits])
+        names = pl.Series([summary.name for summary in self.portraits])
         return pl.DataFrame({"user_id": ids, "cluster": clusters, "cluster_name": names.gather(clusters)})
 
 
@@ -261,7 +261,7 @@ def _fused(head: Head, method: Method) -> "FusedHead":
     return head
 
 
-def _number_rows(windows: Windows, tables: ByGroup) -> pl.DataFrame:
-    table = side_by_side(windows, tables)
-    names = list(dict.fromkeys([*table.numbers, *_ALWAYS_WRITTEN]))
+def _scalar_rows(windows: Windows, tables: ByGroup) -> pl.DataFrame:
+    table = join_tables(windows, tables)
+    names = list(dict.fromkeys([*table.scalars, *_ALWAYS_WRITTEN]))
     return windows.users.select("user_id").hstack(pl.DataFrame(table.matrix(names), names, orient="row").fill_nan(None))

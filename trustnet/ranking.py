@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
+from trustnet.core.errors import InputError
 from trustnet.data.accounts import Data
 from trustnet.data.windows import ACCOUNT
 from trustnet.detector import Detector
-from trustnet.errors import InputError
-from trustnet.features.messages import MessageFeatures
-from trustnet.heads.deeptrust import DeepTrustHead
+from trustnet.features.text.messages import MessageFeatures
+from trustnet.heads.deeptrust.head import DeepTrustHead
 
 
 def rank_accounts(detector: Detector, data: Data, topic: str | None = None) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.measuring import Row, python, timed, times
 from trustnet.features.table import FeatureTable
-from trustnet.heads.spectral import SpectralHead
+from trustnet.heads.spectral.head import SpectralHead
 
 
 def blobs(count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -21,8 +21,8 @@ def blobs(count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def ours(points: np.ndarray) -> np.ndarray:
-    numbers = {str(column): values for column, values in enumerate(points.T)}
-    table = FeatureTable(len(points), numbers, sentences={name: name for name in numbers})
+    scalars = {str(column): values for column, values in enumerate(points.T)}
+    table = FeatureTable(len(points), scalars, descriptions={name: name for name in scalars})
     return SpectralHead().fit_assign(table, pl.repeat(None, len(points), dtype=pl.String, eager=True))
 
 

@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from benchmarks.measuring import Row, scratch_with_empty_cache, timed, times
-from trustnet.features.images import ImageFeatures
+from trustnet.features.pictures.group import ImageFeatures
 from trustnet.models.consistency.network import ConsistencyScorer
 from trustnet.models.forgery.network import ForgeryDetector
 
@@ -19,7 +19,7 @@ def both_modules(folder: Path, device: str) -> Iterator[Row]:
     with scratch_with_empty_cache():
         encoder = features.readers(device).pictures
         encoder.encode(folder, [first])
-        (blocks, cold), warm = timed(encoder.encode, folder, names), timed(encoder.encode, folder, names)[1]
+        (vectors, cold), warm = timed(encoder.encode, folder, names), timed(encoder.encode, folder, names)[1]
     target = encoder.runners["forgery"].device
     networks = [
         ForgeryDetector.for_inference(features.forgery_weights).to(target),
@@ -34,7 +34,10 @@ def both_modules(folder: Path, device: str) -> Iterator[Row]:
     one(first)
     exact, seconds = timed(list, map(one, names))
     odds, vectors = map(np.stack, zip(*exact, strict=True))
-    cosine, shift = (blocks["consistency"].values * vectors).sum(1).min(), np.abs(blocks["forgery"].values - odds).max()
+    cosine, shift = (
+        (vectors["consistency"].values * vectors).sum(1).min(),
+        np.abs(vectors["forgery"].values - odds).max(),
+    )
     yield Row(
         "both picture modules",
         f"{len(names) / cold:,.1f} pictures/s",

@@ -11,8 +11,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.measuring import Row, matrix_peak, scratch_with_empty_cache, timed, times
 from trustnet import read_accounts
-from trustnet.data.pretrained import Pretrained
-from trustnet.features.encoder import TextEncoder
+from trustnet.data.batches.pretrained import Pretrained
+from trustnet.features.text.text_encoder import TextEncoder
 
 BERT = "google-bert/bert-base-chinese@8f23c25b06e129b6c986331a13d8d025a92cf0ea"
 MAX_TOKENS = 256

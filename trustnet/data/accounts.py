@@ -10,15 +10,15 @@ from typing import TypeAlias
 
 import polars as pl
 
-from trustnet.console import log
+from trustnet.core.console import log
+from trustnet.core.errors import InputError
 from trustnet.data.coverage import Coverage, summarise_posts
 from trustnet.data.labels import normalise_labels, with_labels
 from trustnet.data.layout import Layout
 from trustnet.data.leakage import without_leaks
 from trustnet.data.schema import FOLLOWS, POSTS
 from trustnet.data.sources import Frame, from_frames, from_path, read_labels
-from trustnet.data.tally import Tally
-from trustnet.errors import InputError
+from trustnet.data.summary import ReadSummary
 
 Data: TypeAlias = "str | PathLike[str] | Accounts | Frame | Mapping[str, Frame]"
 Labels: TypeAlias = "bool | str | PathLike[str] | Frame"
@@ -34,7 +34,7 @@ class Accounts:
     posts: pl.DataFrame
     follows: pl.DataFrame
     folder: Path | None = None
-    tally: Tally = field(default_factory=Tally)
+    summary: ReadSummary = field(default_factory=ReadSummary)
     coverage: Coverage = field(default_factory=Coverage)
 
     def label_counts(self) -> dict[str, int]:
@@ -63,15 +63,15 @@ def gathered(accounts: Accounts, pieces: Iterable[pl.DataFrame]) -> Accounts:
     """What `open_accounts` gave, in memory."""
     posts = pl.concat([accounts.posts, *pieces], how="diagonal")
     distinct = without_repeats(posts)
-    accounts.tally.count_posts(distinct)
-    accounts.tally.repeats += posts.height - distinct.height
+    accounts.summary.count_posts(distinct)
+    accounts.summary.repeats += posts.height - distinct.height
     return assessed(replace(accounts, posts=distinct), [summarise_posts(distinct)])
 
 
 def assessed(accounts: Accounts, summaries: list[pl.DataFrame]) -> Accounts:
     """Work out what the crawl collected, and log it with what was read."""
     coverage = Coverage.of(accounts.users, summaries)
-    log.info(f"{accounts.tally} {coverage}".strip())
+    log.info(f"{accounts.summary} {coverage}".strip())
     return replace(accounts, coverage=coverage)
 
 
@@ -80,26 +80,28 @@ def open_accounts(
     data: Data, genuine: str | None, labels: Labels, layout: Layout | None
 ) -> Iterator[tuple[Accounts, Iterator[pl.DataFrame]]]:
     """The accounts without their posts, and those in pieces."""
-    layout, tally = layout or Layout(), Tally()
+    layout, summary = layout or Layout(), ReadSummary()
     path = Path(data) if isinstance(data, str | PathLike) else None
     marks = None if isinstance(labels, bool) else read_labels(labels, layout)
-    with from_path(path, layout, tally) if path else from_frames(data, layout) as tables:
+    with from_path(path, layout, summary) if path else from_frames(data, layout) as tables:
         users = tables.users
         _check_ids(users["user_id"])
         for given in (tables.labels, marks):
             if given is not None and labels is not False:
                 users, found = with_labels(users, given)
-                tally.unjoined += given.height - found
+                summary.unjoined += given.height - found
         if labels is False or "label" not in users.columns:
             users = users.with_columns(label=pl.lit(None, pl.String))
         users = without_leaks(users.with_columns(label=normalise_labels(users["label"], genuine)), layout.keep_columns)
         follows = pl.DataFrame(schema=dict.fromkeys(FOLLOWS.required, pl.String))
         if tables.follows is not None:
             follows = tables.follows.filter(pl.any_horizontal(pl.all().is_in(users["user_id"].implode())))
-            tally.unjoined += tables.follows.height - follows.height
+            summary.unjoined += tables.follows.height - follows.height
         folder = path and (path if path.is_dir() else path.parent)
-        accounts = Accounts(users, users.select("user_id").clear(), follows.unique(maintain_order=True), folder, tally)
-        tally.accounts, tally.labels = users.height, Counter(accounts.label_counts())
+        accounts = Accounts(
+            users, users.select("user_id").clear(), follows.unique(maintain_order=True), folder, summary
+        )
+        summary.accounts, summary.labels = users.height, Counter(accounts.label_counts())
         yield accounts, (_checked(posts, users["user_id"]) for posts in tables.posts)
 
 

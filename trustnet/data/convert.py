@@ -6,20 +6,20 @@ from pathlib import Path
 
 import polars as pl
 
-from trustnet.atomic import new_folder
-from trustnet.console import log
-from trustnet.data.bad_records import counting
+from trustnet.core.atomic import new_folder
+from trustnet.core.console import log
+from trustnet.core.errors import InputError
 from trustnet.data.exports.conversion import root_of, write_tables
+from trustnet.data.io.bad_records import counting
+from trustnet.data.io.listing import CONVERTED
+from trustnet.data.io.manifest import keep_users_files, write_manifest
+from trustnet.data.io.picture_files import read_picture
+from trustnet.data.io.writing import write_parquet
 from trustnet.data.labels import UnclearLabels, normalise_labels, without_denials
 from trustnet.data.layout import Layout
 from trustnet.data.leakage import without_leaks
-from trustnet.data.listing import CONVERTED
-from trustnet.data.manifest import keep_users_files, write_manifest
-from trustnet.data.picture_files import read_picture
 from trustnet.data.sources import read_labels
-from trustnet.data.tally import Tally
-from trustnet.data.writing import write_parquet
-from trustnet.errors import InputError
+from trustnet.data.summary import ReadSummary
 
 PICTURES = "pictures"
 _WRITTEN = ("users.parquet", "posts.parquet", "follows.parquet", PICTURES)
@@ -30,7 +30,7 @@ def convert(
     out: str | PathLike[str],
     labels: str | PathLike[str] | None = None,
     layout: Layout | None = None,
-) -> Tally:
+) -> ReadSummary:
     """Write `users.parquet`, `posts.parquet`, any follows, and a copy of the pictures that the posts name.
 
     Args:
@@ -49,15 +49,15 @@ def convert(
     marks = None if labels is None else read_labels(labels, layout)
     with new_folder(out, CONVERTED, ours=_WRITTEN) as draft:
         with counting():
-            tally = write_tables(export, layout, draft, marks, picture_prefix=f"{PICTURES}/")
-        if tally.labels:
+            summary = write_tables(export, layout, draft, marks, picture_prefix=f"{PICTURES}/")
+        if summary.labels:
             _check_labels(draft / "users.parquet", layout)
-        if tally.pictures:
+        if summary.pictures:
             _copy_pictures(root_of(export), draft)
-        write_manifest(draft, f"Made by `trustnet convert`. {tally}")
+        write_manifest(draft, f"Made by `trustnet convert`. {summary}")
         keep_users_files(out, draft, _WRITTEN)
-    log.info(tally)
-    return tally
+    log.info(summary)
+    return summary
 
 
 def _check_labels(path: Path, layout: Layout) -> None:

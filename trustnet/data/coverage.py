@@ -6,8 +6,8 @@ from typing import Self
 
 import polars as pl
 
-from trustnet.data.precision import PRECISION_NAMES, SECOND, time_precision
 from trustnet.data.schema import USERS
+from trustnet.data.time_precision import PRECISION_NAMES, SECOND, time_precision
 
 MIN_ACCOUNTS = 50  # fewer can all lack something by chance
 _MAX_FILLED_SHARE = 0.01  # so that one stray account does not make a column count as collected

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from trustnet.data.cells import without_blanks
+from trustnet.core.errors import InputError
+from trustnet.data.io.cells import without_blanks
 from trustnet.data.label_spellings import FAKE, GENUINE, UNKNOWN, is_denial, likely_typo, may_be_genuine, meaning_of
-from trustnet.errors import InputError
 
 
 class UnclearLabels(InputError):

@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 import polars as pl
 from pydantic import Field, field_validator, model_validator
 
-from trustnet.data.cells import parse_flag
+from trustnet.core.settings import Settings
 from trustnet.data.exports.markup import column_without_markup
+from trustnet.data.io.cells import parse_flag
 from trustnet.data.schema import SCHEMAS, Kind, plain
-from trustnet.settings import Settings
 
 
 class Rule(Settings):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from trustnet.console import log
+from trustnet.core.console import log
 from trustnet.data.labels import GENUINE
 from trustnet.data.layout import Layout
 from trustnet.data.schema import USERS, plain, snake_case

@@ -22,9 +22,9 @@ from trustnet.data.accounts import (
     without_repeats,
 )
 from trustnet.data.coverage import summarise_posts
+from trustnet.data.io.writing import write_parquet
 from trustnet.data.layout import Layout
 from trustnet.data.windows import ACCOUNT
-from trustnet.data.writing import write_parquet
 
 SHARD_POSTS, SHARD_ACCOUNTS = 150_000, 10_000
 _POSTS_IN_MEMORY = 600_000
@@ -94,7 +94,7 @@ def _in_memory(accounts: Accounts, shard_posts: int) -> Shards:
 
 
 def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], folder: Path, shard_posts: int) -> Shards:
-    counts, tally, blank = np.zeros(accounts.users.height, np.int64), accounts.tally, accounts.posts
+    counts, summary, blank = np.zeros(accounts.users.height, np.int64), accounts.summary, accounts.posts
     spans: dict[Path, range] = {}
     keys, summaries = [pl.Series(dtype=pl.UInt64)], [summarise_posts(blank)]
     for number, piece in enumerate(pieces):
@@ -103,17 +103,17 @@ def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], folder: Path, s
             write_parquet(posts, path := folder / f"{number}.parquet", compression="lz4", row_group_size=_ROW_GROUP)
             spans[path] = range(posts[ACCOUNT][0], posts[ACCOUNT][-1] + 1)
             counts += np.bincount(posts[ACCOUNT].to_numpy(), minlength=len(counts))
-            tally.count_posts(posts)
+            summary.count_posts(posts)
         keys.append(posts.select(post_key(piece)).to_series())
         summaries.append(summarise_posts(piece))
     repeats = int((np.diff(pl.concat(keys).sort().to_numpy()) == 0).sum())
-    tally.posts, tally.repeats = tally.posts - repeats, tally.repeats + repeats
+    summary.posts, summary.repeats = summary.posts - repeats, summary.repeats + repeats
     whole = assessed(replace(accounts, posts=blank, folder=accounts.folder and accounts.folder.resolve()), summaries)
     parts = [
         _shard(whole, first, end, [path for path, span in spans.items() if span.start < end and first < span.stop])
         for first, end in _runs(counts, shard_posts)
     ]
-    return Shards(whole, tally.posts, parts)
+    return Shards(whole, summary.posts, parts)
 
 
 def _by_account(posts: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:

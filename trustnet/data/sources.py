@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 
 import polars as pl
 
-from trustnet.atomic import restore
-from trustnet.data.bad_records import BadRecords, counted, counting
+from trustnet.core.atomic import restore
+from trustnet.core.errors import InputError
+from trustnet.core.signals import exit_on_signals
 from trustnet.data.exports.registry import export_of
-from trustnet.data.files import find_table, is_table
-from trustnet.data.folders import plain_tables, table_by_rows, table_named, tables_by_name
+from trustnet.data.io.bad_records import BadRecords, counted, counting
+from trustnet.data.io.files import find_table, is_table
+from trustnet.data.io.folders import plain_tables, table_by_rows, table_named, tables_by_name
+from trustnet.data.io.listing import CONVERTED, files_in, name_left_out
+from trustnet.data.io.tables import conform, read_table, table_pieces
 from trustnet.data.labels import one_row_each
 from trustnet.data.layout import Layout
-from trustnet.data.listing import CONVERTED, files_in, name_left_out
 from trustnet.data.schema import FOLLOWS, LABELS, POSTS, SCHEMAS, USERS, Schema
-from trustnet.data.tables import conform, read_table, table_pieces
-from trustnet.data.tally import Tally
-from trustnet.errors import InputError
-from trustnet.signals import exit_on_signals
+from trustnet.data.summary import ReadSummary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,7 @@ def read_labels(labels: "str | PathLike[str] | Frame", layout: Layout | None) ->
 
 
 @contextmanager
-def from_path(path: Path, layout: Layout, tally: Tally) -> Iterator[Tables]:
+def from_path(path: Path, layout: Layout, summary: ReadSummary) -> Iterator[Tables]:
     """The tables of a folder, a file or an export. Its posts can be read for as long as the context lasts.
 
     Args:
@@ -66,7 +66,11 @@ def from_path(path: Path, layout: Layout, tally: Tally) -> Iterator[Tables]:
         with tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
             with counting():
                 converted = write_tables(path, layout, Path(scratch))
-            tally.repeats, tally.unjoined, tally.skipped = converted.repeats, converted.unjoined, converted.skipped
+            summary.repeats, summary.unjoined, summary.skipped = (
+                converted.repeats,
+                converted.unjoined,
+                converted.skipped,
+            )
             tables = {file: file.stem for file in Path(scratch).iterdir()}
             yield _from_files(tables, Layout(keep_columns=layout.keep_columns), keep_nulls=True)
 
@@ -123,7 +127,7 @@ def from_frames(data: "Frame | Mapping[str, Frame]", layout: Layout) -> Iterator
         with exit_on_signals(), tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
             for name, frame in frames.items():
                 frame.write_parquet(Path(scratch) / f"{name}.parquet")
-            with from_path(Path(scratch), layout, Tally()) as converted:
+            with from_path(Path(scratch), layout, ReadSummary()) as converted:
                 yield converted
         return
     tables = {name: conform(frame, SCHEMAS[name], name, layout) for name, frame in frames.items()}

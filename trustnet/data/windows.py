@@ -5,12 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
+from trustnet.core.errors import InputError
 from trustnet.data.accounts import Accounts
 from trustnet.data.coverage import without_placeholder_counts
-from trustnet.data.precision import time_precision
+from trustnet.data.post_text import is_notice, wording
 from trustnet.data.schema import POSTS
-from trustnet.data.text import is_notice, wording
-from trustnet.errors import InputError
+from trustnet.data.time_precision import time_precision
 
 ACCOUNT = "account"
 

@@ -9,7 +9,7 @@ from sklearn import metrics
 
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head
-from trustnet.heads.spectral import SpectralHead
+from trustnet.heads.spectral.head import SpectralHead
 
 _MODULES = {
     "SIDN": ["interval_error", "interval_embedding"],
@@ -22,7 +22,7 @@ _SILHOUETTE_SAMPLE = 5000  # it compares all pairs
 
 def ablated_tables(table: FeatureTable) -> dict[str, FeatureTable | None]:
     """None stands for a module that gave this data nothing, so that leaving it out shows nothing."""
-    known = [*table.known_numbers(), *table.blocks]
+    known = [*table.known_scalars(), *table.vectors]
     modules = _MODULES | {"all deep modules": [like for patterns in _MODULES.values() for like in patterns]}
     tables: dict[str, FeatureTable | None] = {}
     for module, patterns in modules.items():

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from trustnet.config import Config, Run, method_keys
+from trustnet.core.errors import InputError
 from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
 from trustnet.data.labels import FAKE, GENUINE
 from trustnet.detector import Detector
-from trustnet.errors import InputError
-from trustnet.evaluation.contenders import PAPER_BASELINES, SHALLOW_TREE, Contender
+from trustnet.evaluation.estimators import PAPER_BASELINES, SHALLOW_TREE, Estimator
 from trustnet.evaluation.folds import Folds
 from trustnet.evaluation.metrics import THRESHOLD, binary_figures, class_figures
-from trustnet.extraction import canonical_order
 from trustnet.features.table import FeatureTable
-from trustnet.method import Method
-from trustnet.verdicts import UNCERTAIN
+from trustnet.pipeline.config import Config, RunSettings, method_keys
+from trustnet.pipeline.extraction import canonical_order
+from trustnet.pipeline.method import Method
+from trustnet.pipeline.verdicts import UNCERTAIN
 
 LABEL_SHARES = (0.08, 0.1, 0.15, 0.2, 0.3)
 ACCOUNT_SHARES = (0.125, 0.25, 0.5, 1.0)
@@ -41,14 +41,14 @@ def evaluate(
     if len(names) > 1 and method_keys(config):
         raise InputError("A config changes one method. Evaluate that method alone.")
     methods = [Method.named(name, config) for name in names]
-    accounts = read_accounts(data, genuine, labels, layout=Run.of(config).data)
+    accounts = read_accounts(data, genuine, labels, layout=RunSettings.of(config).data)
     splits = Folds.of(accounts.users[canonical_order(accounts.users)], folds)
-    contenders, graded, skipped = {}, {}, {}
+    estimators, graded, skipped = {}, {}, {}
     for each in methods:
-        contender = Contender.of_method(each, _table(each, accounts, config, device))
+        estimator = Estimator.of_method(each, _table(each, accounts, config, device))
         try:
-            graded[each.name] = _grade_method(each, contender, splits, ablations)
-            contenders[each.name] = contender
+            graded[each.name] = _grade_method(each, estimator, splits, ablations)
+            estimators[each.name] = estimator
         except InputError as error:  # the data lacks what this method needs
             skipped[each.name] = str(error)
     if not graded:
@@ -56,19 +56,19 @@ def evaluate(
 
     plain = _table(Method.named("trustnet", _PLAIN_FEATURES), accounts, config, device)
     classifiers = SHALLOW_TREE | (PAPER_BASELINES if baselines else {})
-    others = {name: Contender.of_classifier(make, plain) for name, make in classifiers.items()}
-    if baselines and "ucssvm" in contenders:
+    others = {name: Estimator.of_classifier(make, plain) for name, make in classifiers.items()}
+    if baselines and "ucssvm" in estimators:
         summed = Method.named("ucssvm", {"head": {"svm": {"separator": "sum"}}})
-        others["linear sum"] = Contender.of_method(summed, contenders["ucssvm"].table)
+        others["linear sum"] = Estimator.of_method(summed, estimators["ucssvm"].table)
     is_fake = splits.truth != GENUINE
     first = next(iter(graded))
     result = {"method": first, "accounts": len(is_fake), "folds": len(splits), **graded[first]}
     result |= {"methods": graded, "skipped": skipped}
     result["baselines"] = {"majority class": binary_figures(is_fake, np.full(len(is_fake), is_fake.mean()))} | {
-        name: _grade(contender, splits) for name, contender in others.items()
+        name: _grade(estimator, splits) for name, estimator in others.items()
     }
     if curves:
-        result["curves"] = {name: _curves(contender, splits) for name, contender in (contenders | others).items()}
+        result["curves"] = {name: _curves(estimator, splits) for name, estimator in (estimators | others).items()}
     return result
 
 
@@ -77,12 +77,12 @@ def _table(method: Method, accounts: Accounts, config: Config | None, device: st
     return Detector(method, config, device).feature_table(accounts).take(canonical_order(accounts.users))
 
 
-def _grade(contender: Contender, splits: Folds, **shares: float) -> dict[str, Any]:
-    return binary_figures(splits.truth != GENUINE, splits.predict(contender, **shares).fake_probability)
+def _grade(estimator: Estimator, splits: Folds, **shares: float) -> dict[str, Any]:
+    return binary_figures(splits.truth != GENUINE, splits.predict(estimator, **shares).fake_probability)
 
 
-def _grade_method(method: Method, contender: Contender, splits: Folds, ablations: bool) -> dict[str, Any]:
-    prediction, truth = splits.predict(contender), splits.truth
+def _grade_method(method: Method, estimator: Estimator, splits: Folds, ablations: bool) -> dict[str, Any]:
+    prediction, truth = splits.predict(estimator), splits.truth
     verdict, is_fake = method.verdicts.of(prediction), truth != GENUINE
     figures = binary_figures(is_fake, prediction.fake_probability)
     figures["verdicts"] = {
@@ -96,9 +96,9 @@ def _grade_method(method: Method, contender: Contender, splits: Folds, ablations
         from trustnet.evaluation.ablations import ablated_tables, cluster_figures
 
         whole = binary_figures(is_fake, prediction.fake_probability) | cluster_figures(
-            method.build_head(), contender.table
+            method.build_head(), estimator.table
         )
-        tables = ablated_tables(contender.table)
+        tables = ablated_tables(estimator.table)
         figures["ablations"] = {"whole": whole} | {
             name: _grade_ablation(method, table, splits) for name, table in tables.items()
         }
@@ -111,16 +111,16 @@ def _grade_ablation(method: Method, table: FeatureTable | None, splits: Folds) -
     if table is None:
         return None
     try:
-        return _grade(Contender.of_method(method, table), splits) | cluster_figures(method.build_head(), table)
+        return _grade(Estimator.of_method(method, table), splits) | cluster_figures(method.build_head(), table)
     except InputError:  # nothing is left to learn from
         return None
 
 
-def _curves(contender: Contender, splits: Folds) -> dict[str, Any]:
+def _curves(estimator: Estimator, splits: Folds) -> dict[str, Any]:
     return {
-        "label_share": {f"{share:.0%}": _grade(contender, splits, label_share=share) for share in LABEL_SHARES},
+        "label_share": {f"{share:.0%}": _grade(estimator, splits, label_share=share) for share in LABEL_SHARES},
         "training_accounts": {
-            str(round(share * len(splits.fold) * (1 - 1 / len(splits)))): _grade(contender, splits, account_share=share)
+            str(round(share * len(splits.fold) * (1 - 1 / len(splits)))): _grade(estimator, splits, account_share=share)
             for share in ACCOUNT_SHARES
         },
     }

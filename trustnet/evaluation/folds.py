@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from sklearn.model_selection import StratifiedKFold
 
-from trustnet.console import progress
+from trustnet.core.console import progress
+from trustnet.core.errors import InputError
 from trustnet.data.labels import GENUINE, require_both_classes
-from trustnet.errors import InputError
-from trustnet.evaluation.contenders import Contender
+from trustnet.evaluation.estimators import Estimator
 from trustnet.heads.base import MIN_PER_CLASS, Prediction
 
 NEVER_TESTED = -1
@@ -50,7 +50,7 @@ class Folds:
         """The labels of the tested accounts."""
         return self.labels.filter(self.fold != NEVER_TESTED).to_numpy().astype(str)
 
-    def predict(self, contender: Contender, label_share: float = 1, account_share: float = 1) -> Prediction:
+    def predict(self, estimator: Estimator, label_share: float = 1, account_share: float = 1) -> Prediction:
         """Training sees neither the row nor the label of a tested account, and only those shares of the others."""
         parts = []
         with progress("Cross-validating", len(self)) as advance:
@@ -59,15 +59,15 @@ class Folds:
                 rows = rows[_some(self.labels.gather(rows), account_share, number)]
                 labels = self.labels.gather(rows)
                 labels = labels.set(pl.Series(~_some(labels, label_share, number)), None)
-                test = contender.table.take(self.fold == number)
-                parts.append(contender.fit_predict(contender.table.take(rows), labels, test))
+                test = estimator.table.take(self.fold == number)
+                parts.append(estimator.fit_predict(estimator.table.take(rows), labels, test))
                 advance(1)
         back = self.fold[self.fold != NEVER_TESTED].argsort(kind="stable").argsort()
         return Prediction(
             np.concatenate([part.fake_probability for part in parts])[back],
             np.concatenate([part.evidence for part in parts])[back],
             pl.concat([part.kind for part in parts]).gather(back),
-            np.concatenate([np.broadcast_to(part.strange, len(part.kind)) for part in parts])[back],
+            np.concatenate([np.broadcast_to(part.is_outlier, len(part.kind)) for part in parts])[back],
         )
 
 

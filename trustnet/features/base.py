@@ -9,20 +9,20 @@ from typing import Any, ClassVar, TypeGuard
 import numpy as np
 import polars as pl
 
+from trustnet.core.settings import Settings
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.table import FeatureTable, Source, Traits
 from trustnet.features.units import Unit
-from trustnet.settings import Settings
 
 MIN_ACCOUNTS_TO_COMPARE = 200  # signals between accounts are missing in a smaller input
-MIN_FOR_A_HABIT = 8  # posts, or pauses
+MIN_SAMPLE_SIZE = 8  # posts, or pauses
 _EVIDENCE, _CONDUCT = ":evidence", ":conduct"
 
 
 class FeatureGroup(Settings, ABC):
     """Reads no labels and fits nothing, so folds can share the result."""
 
-    gives_numbers: ClassVar[bool] = True  # and not only blocks
+    gives_scalars: ClassVar[bool] = True  # and not only blocks
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
@@ -59,10 +59,10 @@ class Feature:
     """
 
     name: str
-    sentence: str
+    description: str
     expression: pl.Expr
     unit: Unit = "number"
-    leaning: int = 0
+    monotone_direction: int = 0
     portable: bool = False
     varies_with_depth: bool = False
     zero_may_be_unknown: bool = False
@@ -110,7 +110,7 @@ def commonest_share(values: pl.Expr) -> pl.Expr:
 
 def surely_exceeds(count: pl.Expr, total: pl.Expr, share: float) -> pl.Expr:
     """Whether `count` of `total` is two standard errors above `share`, which a few posts seldom are (Wilson's test)."""
-    return (total >= MIN_FOR_A_HABIT) & (count >= share * total + 2 * (total * share * (1 - share)).sqrt())
+    return (total >= MIN_SAMPLE_SIZE) & (count >= share * total + 2 * (total * share * (1 - share)).sqrt())
 
 
 def text_key(text: pl.Expr) -> pl.Expr:
@@ -118,7 +118,7 @@ def text_key(text: pl.Expr) -> pl.Expr:
     return pl.when(text != "").then(text.hash())
 
 
-def repetition(values: pl.Expr, at_least: int = MIN_FOR_A_HABIT) -> pl.Expr:
+def repetition(values: pl.Expr, at_least: int = MIN_SAMPLE_SIZE) -> pl.Expr:
     """The chance that two of the values are equal. Unlike entropy, it does not drift with how many there are."""
     count, copies = values.count().cast(pl.Float64), values.drop_nulls().unique_counts().cast(pl.Float64)
     return pl.when(count >= at_least).then(((copies**2).sum() - count) / (count * (count - 1)))
@@ -137,15 +137,21 @@ def _expressions(features: Sequence[Feature], columns: Sequence[str]) -> Iterato
 
 
 def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, source: Source) -> FeatureTable:
-    numbers = {feature.name: rows[feature.name].cast(pl.Float64).to_numpy() for feature in features}
+    scalars = {feature.name: rows[feature.name].cast(pl.Float64).to_numpy() for feature in features}
     # Rounded, since the last digits of a sum depend on how it was split among threads.
     return FeatureTable(
         accounts,
-        {name: np.where(np.isfinite(values), values.round(9), np.nan) for name, values in numbers.items()},
-        sentences={feature.name: feature.sentence for feature in features},
+        {name: np.where(np.isfinite(values), values.round(9), np.nan) for name, values in scalars.items()},
+        descriptions={feature.name: feature.description for feature in features},
         traits={
             each.name: Traits(
-                each.unit, each.leaning, each.portable, source, False, each.varies_with_depth, each.zero_may_be_unknown
+                each.unit,
+                each.monotone_direction,
+                each.portable,
+                source,
+                False,
+                each.varies_with_depth,
+                each.zero_may_be_unknown,
             )
             for each in features
         },

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustnet.features.base import MIN_FOR_A_HABIT
+from trustnet.features.base import MIN_SAMPLE_SIZE
 from trustnet.features.table import FeatureTable
 
 
@@ -23,14 +23,14 @@ class CrawlScope:
 
 def comparable(table: FeatureTable, scope: CrawlScope, trained: CrawlScope) -> FeatureTable:
     """Withhold the features of `table` that mean something else in a crawl of `scope` than they did in training."""
-    of_posts = [name for name in (*table.numbers, *table.blocks) if table.traits_of(name).source != "profile"]
+    of_posts = [name for name in (*table.scalars, *table.vectors) if table.traits_of(name).source != "profile"]
     withheld = set[str]()
     if trained.has_reposts and not scope.has_reposts:
         withheld.update(name for name in of_posts if table.traits_of(name).source != "own posts")
     if scope.depth and trained.depth and 2 * scope.depth <= trained.depth:
         withheld.update(name for name in of_posts if table.traits_of(name).varies_with_depth)
-        if scope.depth < 2 * MIN_FOR_A_HABIT:  # shares of so few posts are noisier than the model has learnt
-            withheld.update(name for name in of_posts if name in table.numbers)
-        if scope.depth < MIN_FOR_A_HABIT:  # a thread or a search, whose subject would stand for the account's wording
+        if scope.depth < 2 * MIN_SAMPLE_SIZE:  # shares of so few posts are noisier than the model has learnt
+            withheld.update(name for name in of_posts if name in table.scalars)
+        if scope.depth < MIN_SAMPLE_SIZE:  # a thread or a search, whose subject would stand for the account's wording
             withheld.update(of_posts)
     return table.withholding(withheld, np.ones(len(table), bool))

@@ -21,7 +21,7 @@ class Traits:
     """What is known of a number before any label is seen."""
 
     unit: Unit = "number"
-    leaning: int = 0  # 1 if more of it never makes an account look more genuine, -1 if never more fake
+    monotone_direction: int = 0  # 1 if more of it never makes an account look more genuine, -1 if never more fake
     portable: bool = False  # whether a value means the same on every platform
     source: Source | None = None
     grows_with_input: bool = False  # so that a value beyond training's says nothing of the account
@@ -30,7 +30,7 @@ class Traits:
 
 
 @dataclass(frozen=True)
-class Block:
+class VectorFeature:
     """Many numbers that mean something only together: an embedding, or sparse counts of n-grams."""
 
     values: Any  # [accounts, width], a float32 array or a scipy CSR array; zero where not present
@@ -41,14 +41,14 @@ class Block:
         return isinstance(self.values, np.ndarray)
 
     @classmethod
-    def concat(cls, blocks: Sequence["Block"]) -> "Block":
-        stack = np.vstack if blocks[0].is_dense else partial(sparse.vstack, format="csr")
-        return cls(stack([block.values for block in blocks]), np.concatenate([block.present for block in blocks]))
+    def concat(cls, vectors: Sequence["Block"]) -> "Block":
+        stack = np.vstack if vectors[0].is_dense else partial(sparse.vstack, format="csr")
+        return cls(stack([vector.values for vector in vectors]), np.concatenate([vector.present for vector in vectors]))
 
     def absent(self, accounts: int) -> "Block":
         """A block as wide as this one, which none of `accounts` has."""
         make = np.zeros if self.is_dense else sparse.csr_array
-        return Block(make((accounts, self.values.shape[1]), dtype=np.float32), np.zeros(accounts, bool))
+        return VectorFeature(make((accounts, self.values.shape[1]), dtype=np.float32), np.zeros(accounts, bool))
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,10 @@ class FeatureTable:
     """
 
     accounts: int
-    numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
-    blocks: dict[str, Block] = field(default_factory=dict)
-    sentences: dict[str, str] = field(default_factory=dict)
-    ties: dict[str, pl.Series] = field(default_factory=dict)  # lists of keys; accounts that share one are tied
+    scalars: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    vectors: dict[str, VectorFeature] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
+    edge_keys: dict[str, pl.Series] = field(default_factory=dict)  # lists of keys; accounts that share one are tied
     traits: dict[str, Traits] = field(default_factory=dict)
     evidence: dict[str, pl.Series] = field(default_factory=dict)
     conduct: dict[str, pl.Series] = field(default_factory=dict)
@@ -85,12 +85,12 @@ class FeatureTable:
         return replace(
             whole,
             accounts=sum(map(len, tables)),
-            numbers={name: np.concatenate([t.matrix([name])[:, 0] for t in tables]) for name in whole.numbers},
-            blocks={
-                name: Block.concat([t.blocks.get(name) or block.absent(len(t)) for t in tables])
-                for name, block in whole.blocks.items()
+            scalars={name: np.concatenate([t.matrix([name])[:, 0] for t in tables]) for name in whole.scalars},
+            vectors={
+                name: VectorFeature.concat([t.vectors.get(name) or vector.absent(len(t)) for t in tables])
+                for name, vector in whole.vectors.items()
             },
-            ties={name: keys.fill_null([]) for name, keys in stacked("ties").items()},
+            edge_keys={name: keys.fill_null([]) for name, keys in stacked("ties").items()},
             evidence=stacked("evidence"),
             conduct=stacked("conduct"),
             withheld=stacked("withheld"),
@@ -110,28 +110,30 @@ class FeatureTable:
 
         return FeatureTable(
             len(rows),
-            {name: values[rows] for name, values in self.numbers.items()},
-            {name: Block(block.values[rows], block.present[rows]) for name, block in self.blocks.items()},
-            self.sentences,
-            gathered(self.ties),
+            {name: values[rows] for name, values in self.scalars.items()},
+            {name: VectorFeature(vector.values[rows], vector.present[rows]) for name, vector in self.vectors.items()},
+            self.descriptions,
+            gathered(self.edge_keys),
             self.traits,
             *map(gathered, (self.evidence, self.conduct, self.withheld)),
         )
 
     def without(self, names: Collection[str]) -> "FeatureTable":
-        numbers = {name: values for name, values in self.numbers.items() if name not in names}
-        blocks = {name: block for name, block in self.blocks.items() if name not in names}
-        return replace(self, numbers=numbers, blocks=blocks)
+        scalars = {name: values for name, values in self.scalars.items() if name not in names}
+        vectors = {name: vector for name, vector in self.vectors.items() if name not in names}
+        return replace(self, scalars=scalars, vectors=vectors)
 
     def withholding(self, names: Collection[str], rows: NDArray[np.bool_]) -> "FeatureTable":
         """Those numbers and blocks become missing for those accounts, in a way that says nothing about them."""
         if not rows.any():
             return self
-        numbers = {name: np.where(rows, np.nan, own) for name, own in self.numbers.items() if name in names}
-        blocks = {name: replace(own, present=own.present & ~rows) for name, own in self.blocks.items() if name in names}
-        withheld = {name: pl.Series(rows | self.is_withheld([name])[:, 0]) for name in numbers}
+        scalars = {name: np.where(rows, np.nan, own) for name, own in self.scalars.items() if name in names}
+        vectors = {
+            name: replace(own, present=own.present & ~rows) for name, own in self.vectors.items() if name in names
+        }
+        withheld = {name: pl.Series(rows | self.is_withheld([name])[:, 0]) for name in scalars}
         return replace(
-            self, numbers=self.numbers | numbers, blocks=self.blocks | blocks, withheld=self.withheld | withheld
+            self, scalars=self.scalars | scalars, vectors=self.vectors | vectors, withheld=self.withheld | withheld
         )
 
     def is_withheld(self, names: Sequence[str]) -> NDArray[np.bool_]:
@@ -153,7 +155,7 @@ class FeatureTable:
         """A name that this table lacks gives a column of NaN."""
         matrix = np.full((len(self), len(names)), np.nan, order="F")
         for index, name in enumerate(names):
-            matrix[:, index] = self.numbers.get(name, np.nan)
+            matrix[:, index] = self.scalars.get(name, np.nan)
         return matrix
 
     def traits_of(self, name: str) -> Traits:
@@ -162,6 +164,6 @@ class FeatureTable:
     def units(self, names: Sequence[str]) -> list[Unit]:
         return [self.traits_of(name).unit for name in names]
 
-    def known_numbers(self) -> list[str]:
+    def known_scalars(self) -> list[str]:
         """The numbers that at least one account has, in an order that no input file can change."""
-        return sorted(name for name, values in self.numbers.items() if not np.isnan(values).all())
+        return sorted(name for name, values in self.scalars.items() if not np.isnan(values).all())

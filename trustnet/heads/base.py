@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from trustnet.core.settings import Settings
 from trustnet.data.labels import GENUINE, require_both_classes
 from trustnet.features.table import FeatureTable
 from trustnet.heads.state import Json
-from trustnet.settings import Settings
 
 MIN_PER_CLASS = 2
 # Labelled sets hold far more fakes than platforms do, so a general model assumes this share and not theirs.
@@ -24,7 +24,7 @@ class Prediction:
     fake_probability: NDArray[np.float64]
     evidence: NDArray[np.float64]  # from 0 to 1: how much of what the head relies on this account has
     kind: pl.Series  # the likeliest kind, supposing that the account is fake; null where labels name none
-    strange: NDArray[np.bool_] | bool = False  # unlike every account of training
+    is_outlier: NDArray[np.bool_] | bool = False  # unlike every account of training
     lacks_conduct: NDArray[np.bool_] | bool = False  # where the head needs evidence of conduct to say `fake`
 
 

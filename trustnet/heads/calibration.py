@@ -44,7 +44,7 @@ def fit_stack(
 
 
 @dataclass(frozen=True)
-class Bend:
+class BetaCalibration:
     """Beta calibration: a slope of its own for each side of a logit.
 
     Some fakes behave just as genuine accounts do, so low scores are less sure than high ones.

@@ -23,7 +23,7 @@ class KindModel:
     def fit(cls, fakes: FeatureTable, labels: pl.Series) -> Self:
         from sklearn.linear_model import LogisticRegression
 
-        kinds, names = labels.unique().sort().to_list(), fakes.known_numbers()
+        kinds, names = labels.unique().sort().to_list(), fakes.known_scalars()
         scaler = Scaler.fit(fakes.matrix(names))
         coefficients, intercepts = np.zeros((len(kinds), len(names))), np.zeros(len(kinds))
         if len(kinds) > 1 and names:

@@ -18,7 +18,7 @@ class LogRanges:
 
     @classmethod
     def fit(cls, table: FeatureTable, wanted: list[str]) -> Self:
-        known = table.known_numbers()
+        known = table.known_scalars()
         names = [name for name in wanted if name in known]
         logged = np.log1p(table.matrix(names))
         return cls(names, np.nanmin(logged, 0), np.nanmax(logged, 0))

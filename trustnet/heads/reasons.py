@@ -16,11 +16,11 @@ _USUAL_RATIO, _USUAL_SHARE = 1.1, 0.02  # a value this near the typical one tell
 
 def typical_values(table: FeatureTable) -> dict[str, float]:
     """The median of each number that any account has."""
-    return {name: float(np.nanmedian(table.numbers[name])) for name in table.known_numbers()}
+    return {name: float(np.nanmedian(table.scalars[name])) for name in table.known_scalars()}
 
 
 def strongest_reasons(
-    table: FeatureTable, pushes: Mapping[str, np.ndarray], towards_fake: np.ndarray, typical: Mapping[str, float]
+    table: FeatureTable, contributions: Mapping[str, np.ndarray], towards_fake: np.ndarray, typical: Mapping[str, float]
 ) -> pl.Series:
     """Word each account's strongest signals. Evidence of conduct comes first, and usual values are left out.
 
@@ -30,10 +30,10 @@ def strongest_reasons(
         towards_fake: Whether to give what speaks for the account being fake, or for it being genuine.
         typical: The median of each number among genuine accounts.
     """
-    if not (names := [name for name in pushes if name in table.sentences]):
+    if not (names := [name for name in contributions if name in table.descriptions]):
         return pl.repeat("", len(table), eager=True)
     values, usual = table.matrix(names), np.array([typical.get(name, np.nan) for name in names])
-    support = np.column_stack([pushes[name] for name in names]) * np.where(towards_fake, 1, -1)[:, None]
+    support = np.column_stack([contributions[name] for name in names]) * np.where(towards_fake, 1, -1)[:, None]
     is_conduct = table.shows_conduct(names) & towards_fake[:, None] & (support > 0)
     tolerance = np.where(np.array(table.units(names)) == "share", _USUAL_SHARE, 0)
     is_usual = np.abs(values - usual) <= np.maximum(
@@ -46,9 +46,9 @@ def strongest_reasons(
     no_quotes = pl.Series(dtype=pl.String).clear(len(table))
     quotes = pl.concat(table.evidence.get(name, no_quotes) for name in names)
     signals = {
-        "sentence": [table.sentences[name] for name in names],
+        "sentence": [table.descriptions[name] for name in names],
         "unit": table.units(names),
-        "is_number": [name in table.numbers for name in names],
+        "is_number": [name in table.scalars for name in names],
         "usual": usual,
     }
     rows = pl.DataFrame(signals)[signal].with_columns(

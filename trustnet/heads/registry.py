@@ -2,8 +2,8 @@
 
 HEADS = {
     "fused": "trustnet.heads.fused.head:FusedHead",
-    "spectral": "trustnet.heads.spectral:SpectralHead",
-    "deeptrust": "trustnet.heads.deeptrust:DeepTrustHead",
-    "svm": "trustnet.heads.svm:SvmHead",
-    "propagation": "trustnet.heads.propagation:PropagationHead",
+    "spectral": "trustnet.heads.spectral.head:SpectralHead",
+    "deeptrust": "trustnet.heads.deeptrust.head:DeepTrustHead",
+    "svm": "trustnet.heads.svm.head:SvmHead",
+    "propagation": "trustnet.heads.propagation.head:PropagationHead",
 }

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
 
 
 class LowRankAdapter(nn.Module):

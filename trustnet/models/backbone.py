@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from trustnet.data.pretrained import Pretrained
-from trustnet.data.ragged import Padded
+from trustnet.data.batches.pretrained import Pretrained
+from trustnet.data.batches.ragged import Padded
 from trustnet.models.network import Backbone
 
 

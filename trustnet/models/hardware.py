@@ -4,7 +4,7 @@ from typing import Literal
 
 import torch
 
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
 
 Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
 

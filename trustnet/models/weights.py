@@ -11,8 +11,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
-from trustnet.errors import InputError
-from trustnet.shipped import CHECKPOINTS
+from trustnet.core.errors import InputError
+from trustnet.core.shipped import CHECKPOINTS
 
 FORMAT_VERSION = 1
 SETTINGS_FILE, TENSORS_FILE = "network.json", "weights.safetensors"

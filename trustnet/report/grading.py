@@ -8,25 +8,25 @@ from sklearn import metrics
 from trustnet.data.labels import FAKE, GENUINE
 from trustnet.evaluation.metrics import binary_figures
 from trustnet.report.charts import COLOURS, chart, rounded
-from trustnet.report.findings import Findings
+from trustnet.report.report_data import ReportData
 
 _MISTAKES_EACH, _CURVE_POINTS = 10, 400
 _DIAGONAL = {"x": [0, 1], "y": [0, 1], "mode": "lines", "line": {"dash": "dot", "color": COLOURS["uncertain"]}}
 
 
-def worst_mistakes(findings: Findings) -> np.ndarray:
+def worst_mistakes(report: ReportData) -> np.ndarray:
     """Rows of genuine accounts with the highest scores, and then of fakes with the lowest."""
-    rows, is_fake = findings.held_out, findings.is_fake
-    error = np.abs(findings.probability[rows] - is_fake)
+    rows, is_fake = report.held_out, report.is_fake
+    error = np.abs(report.probability[rows] - is_fake)
     order = np.argsort(-error, kind="stable")[: (error > 0.5).sum()]
     return rows[np.concatenate([order[is_fake[order] == side][:_MISTAKES_EACH] for side in (False, True)])]
 
 
-def grading(findings: Findings) -> dict[str, Any] | None:
-    is_fake, probability = findings.is_fake, findings.probability[findings.held_out]
+def grading(report: ReportData) -> dict[str, Any] | None:
+    is_fake, probability = report.is_fake, report.probability[report.held_out]
     if len(np.unique(is_fake)) < 2:
         return None
-    figures, verdict = binary_figures(is_fake, probability), findings.scores["verdict"].to_numpy()[findings.held_out]
+    figures, verdict = binary_figures(is_fake, probability), report.scores["verdict"].to_numpy()[report.held_out]
     alarms, caught, _ = metrics.roc_curve(is_fake, probability)
     precision, recall, _ = metrics.precision_recall_curve(is_fake, probability)
     bins = np.minimum(probability * 10, 9).astype(int)

@@ -12,19 +12,19 @@ import numpy as np
 import polars as pl
 from plotly.offline import get_plotlyjs
 
-from trustnet.atomic import new_file
-from trustnet.console import log
+from trustnet.core.atomic import new_file
+from trustnet.core.console import log
+from trustnet.core.errors import InputError
 from trustnet.data.accounts import Data
-from trustnet.data.cells import FORMULA_START
+from trustnet.data.io.cells import FORMULA_START
 from trustnet.data.windows import cut_windows
 from trustnet.detector import Detector
-from trustnet.errors import InputError
 from trustnet.features.coordination.groups import find_groups
 from trustnet.report.charts import COLOURS, rounded
-from trustnet.report.findings import Findings
 from trustnet.report.grading import grading, worst_mistakes
 from trustnet.report.population import patterns, score_spread
-from trustnet.report.posts import telling_posts, topic_mixes
+from trustnet.report.posts import influential_posts, topic_mixes
+from trustnet.report.report_data import ReportData
 from trustnet.report.rhythm import GAP_NAMES, mean_share, rhythms
 from trustnet.report.thumbnails import thumbnails
 
@@ -56,20 +56,20 @@ def write_report(
     """`details` is how many of the likeliest fakes come with their posts, rhythm, topics and pictures."""
     if details < 0:
         raise InputError("details must be at least 0.")
-    findings = Findings.of(detector, detector.read(data), detector.method.verdicts.changed(fake_share, precision))
-    ranked = findings.scores.select(pl.arg_sort_by(-pl.col("fake_probability"), "user_id")).to_series().to_numpy()
-    mistakes = worst_mistakes(findings)
+    report = ReportData.of(detector, detector.read(data), detector.method.verdicts.changed(fake_share, precision))
+    ranked = report.scores.select(pl.arg_sort_by(-pl.col("fake_probability"), "user_id")).to_series().to_numpy()
+    mistakes = worst_mistakes(report)
     chosen = np.array(list(dict.fromkeys([*ranked[:details], *mistakes[: 2 * details]])), int)
-    shares, notes = rhythms(findings.windows), list[str]()
-    graded, is_usual = grading(findings), (findings.scores["verdict"] == "genuine").to_numpy()
-    ids = findings.accounts.users["user_id"]
+    shares, notes = rhythms(report.windows), list[str]()
+    graded, is_usual = grading(report), (report.scores["verdict"] == "genuine").to_numpy()
+    ids = report.accounts.users["user_id"]
     content = {
-        "accounts": _table(findings, ranked, np.append(chosen, mistakes)),
-        "details": _details(findings, chosen, shares, notes),
+        "accounts": _table(report, ranked, np.append(chosen, mistakes)),
+        "details": _details(report, chosen, shares, notes),
         "typical": {name: rounded(mean_share(rows[is_usual])) for name, rows in shares.items()},
         "charts": {
-            "spread": [score_spread(findings)],
-            "patterns": list(patterns(findings, shares)),
+            "spread": [score_spread(report)],
+            "patterns": list(patterns(report, shares)),
             "grading": graded["charts"] if graded else [],
         },
         "mistakes": ids.gather(mistakes).to_list(),
@@ -82,8 +82,8 @@ def write_report(
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, trim_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     page = environment.get_template("report.html").render(
-        _overview(findings),
-        groups=_groups(findings),
+        _overview(report),
+        groups=_groups(report),
         graded=graded,
         notes=notes,
         content=content,
@@ -94,32 +94,32 @@ def write_report(
         draft.write_text(page, encoding="utf-8")
 
 
-def _overview(findings: Findings) -> dict[str, Any]:
-    accounts, training = findings.accounts, findings.detector.training
+def _overview(report: ReportData) -> dict[str, Any]:
+    accounts, training = report.accounts, report.detector.training
     coverage = {}
     for signal, name in _SIGNALS.items():
         table, column = (accounts.users if name.startswith("users") else accounts.posts), name.partition(".")[2]
         has = pl.col(column).list.len() > 0 if column == "images" else pl.col(column).is_not_null()
         coverage[signal] = table.filter(has)["user_id"].n_unique() / accounts.users.height if column in table else 0
     return {
-        "tally": accounts.tally,
+        "tally": accounts.summary,
         "count": accounts.users.height,
         "listed": min(accounts.users.height, _LISTED),
-        "verdicts": {name: int((findings.scores["verdict"] == name).sum()) for name in COLOURS},
+        "verdicts": {name: int((report.scores["verdict"] == name).sum()) for name in COLOURS},
         "coverage": coverage,
-        "method": findings.detector.method.name,
+        "method": report.detector.method.name,
         "training": training,
-        "limits": findings.limits,
-        "fake_share": findings.limits.fake_share or training.fake_share,
-        "trained_on": accounts.users["label"].count() - len(findings.held_out),
+        "limits": report.limits,
+        "fake_share": report.limits.fake_share or training.fake_share,
+        "trained_on": accounts.users["label"].count() - len(report.held_out),
     }
 
 
-def _table(findings: Findings, ranked: np.ndarray, chosen: np.ndarray) -> dict[str, list[Any]]:
+def _table(report: ReportData, ranked: np.ndarray, chosen: np.ndarray) -> dict[str, list[Any]]:
     """By columns, which takes the least room. Every labelled account is in it, so that no label is lost."""
-    users, place = findings.accounts.users, ranked.argsort()
+    users, place = report.accounts.users, ranked.argsort()
     is_chosen = np.isin(np.arange(users.height), chosen)
-    rows = findings.scores.select(
+    rows = report.scores.select(
         id="user_id",
         name=users["screen_name"].str.slice(0, 100) if "screen_name" in users else pl.lit(""),
         probability=pl.col("fake_probability").round(3),
@@ -132,16 +132,16 @@ def _table(findings: Findings, ranked: np.ndarray, chosen: np.ndarray) -> dict[s
     return rows[ranked[is_listed[ranked]]].to_dict(as_series=False)
 
 
-def _details(findings: Findings, rows: np.ndarray, shares: dict[str, np.ndarray], notes: list[str]) -> list[Any]:
+def _details(report: ReportData, rows: np.ndarray, shares: dict[str, np.ndarray], notes: list[str]) -> list[Any]:
     if not len(rows):
         return []
-    window = findings.detector.method.window
-    windows = cut_windows(findings.of_rows(rows), window.max_posts, window.max_days)
-    parts: dict[str, dict[int, Any]] = {"posts": telling_posts(findings, rows, windows)}
+    window = report.detector.method.window
+    windows = cut_windows(report.of_rows(rows), window.max_posts, window.max_days)
+    parts: dict[str, dict[int, Any]] = {"posts": influential_posts(report, rows, windows)}
     by_network: dict[str, Callable[..., dict[int, Any]]] = {"topics": topic_mixes, "pictures": thumbnails}
     for name, make in by_network.items():
         try:
-            parts[name] = make(findings, windows)
+            parts[name] = make(report, windows)
         except InputError as error:  # the scores stand without these
             notes.append(f"The report has no {name}. {error}")
             log.warning(notes[-1])
@@ -160,10 +160,10 @@ def _shown(value: object) -> str:
     return f"{value:,.0f}" if isinstance(value, float) else str(value or "")[:300]
 
 
-def _groups(findings: Findings) -> list[dict[str, Any]] | None:
-    if not {"text", "created_at", "images", "repost_of"} & set(findings.accounts.posts.columns):
+def _groups(report: ReportData) -> list[dict[str, Any]] | None:
+    if not {"text", "created_at", "images", "repost_of"} & set(report.accounts.posts.columns):
         return None
-    members = find_groups(findings.accounts, findings.detector.method.window.max_posts)
+    members = find_groups(report.accounts, report.detector.method.window.max_posts)
     groups = members.group_by("group", "group_size", "evidence", maintain_order=True).agg(
         pl.col("user_id").head(_MEMBERS)
     )

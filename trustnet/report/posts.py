@@ -8,10 +8,10 @@ import polars as pl
 from scipy.special import logit
 
 from trustnet.data.accounts import Accounts
-from trustnet.data.text import is_chinese
+from trustnet.data.post_text import is_chinese
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import CrossAccountGroup
-from trustnet.report.findings import Findings
+from trustnet.report.report_data import ReportData
 
 _CANDIDATES, _SHOWN, _SHOWN_CHARACTERS = 15, 5, 400
 _POSTS_FOR_TOPICS = 10
@@ -19,7 +19,7 @@ _POSTS_FOR_TOPICS = 10
 _age = pl.int_range(pl.len()).reverse().over(ACCOUNT)
 
 
-def telling_posts(findings: Findings, rows: np.ndarray, windows: Windows) -> dict[int, list[dict[str, Any]]]:
+def influential_posts(report: ReportData, rows: np.ndarray, windows: Windows) -> dict[int, list[dict[str, Any]]]:
     """Each account is scored again without each of its latest posts. Those that move its logit most are kept."""
     if "text" not in windows.posts or windows.posts.is_empty():
         return {}
@@ -33,31 +33,31 @@ def telling_posts(findings: Findings, rows: np.ndarray, windows: Windows) -> dic
     kept = trials.join(posts, ACCOUNT).filter(pl.col("age") != pl.col("left_out"))
     copies = Accounts(
         windows.users[trials[ACCOUNT]].with_columns(trials["user_id"]),
-        kept.select(name for name in findings.accounts.posts.columns if name in kept),
-        findings.accounts.follows.clear(),
+        kept.select(name for name in report.accounts.posts.columns if name in kept),
+        report.accounts.follows.clear(),
         windows.folder,
     )
-    detector = findings.detector
+    detector = report.detector
     own = [name for name in detector.training.groups if not isinstance(detector.model.group(name), CrossAccountGroup)]
-    table = findings.table.take(rows[trials[ACCOUNT].to_numpy()]) | detector.feature_table(copies, own)
+    table = report.table.take(rows[trials[ACCOUNT].to_numpy()]) | detector.feature_table(copies, own)
     trials = trials.with_columns(logit=logit(detector.model.head.predict(table).fake_probability.clip(1e-9, 1 - 1e-9)))
-    pushes = trials.select(push=pl.col("logit").first().over(ACCOUNT) - pl.col("logit"))[whole.height :]
+    contributions = trials.select(contribution=pl.col("logit").first().over(ACCOUNT) - pl.col("logit"))[whole.height :]
     time = pl.col("created_at").dt.strftime("%F %R UTC") if "created_at" in posts else pl.lit("")
-    shown = candidates.hstack(pushes).sort(pl.col("push").abs(), descending=True, maintain_order=True)
+    shown = candidates.hstack(contributions).sort(pl.col("push").abs(), descending=True, maintain_order=True)
     post = pl.struct(pl.col("text").str.slice(0, _SHOWN_CHARACTERS), pl.col("push").round(2), time=time)
     return dict(shown.select(ACCOUNT, post=post).group_by(ACCOUNT).agg(pl.col("post").head(_SHOWN)).rows())
 
 
-def topic_mixes(findings: Findings, windows: Windows) -> dict[int, dict[str, float]]:
+def topic_mixes(report: ReportData, windows: Windows) -> dict[int, dict[str, float]]:
     """Of each account's latest Chinese posts."""
     if "text" not in windows.posts:
         return {}
     posts = windows.posts.filter(is_chinese(pl.col("text"))).filter(_age < _POSTS_FOR_TOPICS)
     if posts.is_empty():
         return {}
-    table = findings.detector.model.group("topics").compute(replace(windows, posts=posts), findings.detector.device)
-    topics = [name.removeprefix("topic_").replace("_", " ") for name in table.numbers]
+    table = report.detector.model.group("topics").compute(replace(windows, posts=posts), report.detector.device)
+    topics = [name.removeprefix("topic_").replace("_", " ") for name in table.scalars]
     return {
         account: {topic: round(share, 2) for topic, share in zip(topics, shares, strict=True) if share > 0}
-        for account, shares in enumerate(table.matrix(list(table.numbers)).tolist())
+        for account, shares in enumerate(table.matrix(list(table.scalars)).tolist())
     }

@@ -9,22 +9,22 @@ import polars as pl
 from PIL import Image
 
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.report.findings import Findings
+from trustnet.report.report_data import ReportData
 
 if TYPE_CHECKING:
-    from trustnet.features.images import ImageFeatures
+    from trustnet.features.pictures.group import ImageFeatures
 
 _EACH, _IN_ALL, _SIDE = 3, 150, 160
 
 
-def thumbnails(findings: Findings, windows: Windows) -> dict[int, list[dict[str, Any]]]:
+def thumbnails(report: ReportData, windows: Windows) -> dict[int, list[dict[str, Any]]]:
     pairs = windows.picture_pairs().group_by(ACCOUNT, maintain_order=True).tail(_EACH).head(_IN_ALL)
     if pairs.is_empty():
         return {}
-    from trustnet.data.images import decode_picture
-    from trustnet.data.picture_files import read_picture
+    from trustnet.data.batches.decoding import decode_picture
+    from trustnet.data.io.picture_files import read_picture
 
-    group, device = cast("ImageFeatures", findings.detector.model.group("images")), findings.detector.device
+    group, device = cast("ImageFeatures", report.detector.model.group("images")), report.detector.device
     if not (group.consistency or group.forgery):
         return {}
     found, made = defaultdict(list), {}

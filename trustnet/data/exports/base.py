@@ -8,7 +8,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from trustnet.data.exports.reading import Piece, Reading
-from trustnet.data.records import JSON_FORMATS
+from trustnet.data.io.records import JSON_FORMATS
 from trustnet.data.schema import plain
 
 Record = dict[str, Any]

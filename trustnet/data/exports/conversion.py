@@ -8,13 +8,13 @@ from pathlib import Path
 import polars as pl
 from pyarrow import parquet
 
+from trustnet.core.errors import InputError
 from trustnet.data.exports.inputs import Input
 from trustnet.data.exports.spool import KEYS, Spool
 from trustnet.data.labels import one_row_each, with_labels
 from trustnet.data.layout import Layout
 from trustnet.data.schema import FOLLOWS, LABELS, POSTS, USERS
-from trustnet.data.tally import Tally
-from trustnet.errors import InputError
+from trustnet.data.summary import ReadSummary
 
 
 def root_of(export: Path) -> Path:
@@ -24,7 +24,7 @@ def root_of(export: Path) -> Path:
 
 def write_tables(
     export: Path, layout: Layout, folder: Path, labels: pl.DataFrame | None = None, picture_prefix: str = ""
-) -> Tally:
+) -> ReadSummary:
     """Write `users.parquet`, `posts.parquet` and any follows.
 
     Args:
@@ -34,7 +34,7 @@ def write_tables(
         labels: Labels that override the export's own.
         picture_prefix: What goes before each picture's path, which starts at `root_of(export)`.
     """
-    tally, files = Tally(), Input(export, root_of(export), layout)
+    summary, files = ReadSummary(), Input(export, root_of(export), layout)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         spools = {name: Spool(Path(scratch), name) for name in KEYS}
         label_pieces: dict[Path, list[pl.DataFrame]] = defaultdict(list)
@@ -44,7 +44,7 @@ def write_tables(
             elif table in spools:
                 spools[table].add(rows)
             else:
-                tally.skipped += rows.height
+                summary.skipped += rows.height
             if table == POSTS.name:  # an author without a profile is an account too
                 spools[USERS.name].add(rows.select(pl.col("user_id").unique(maintain_order=True)))
         if not spools[USERS.name].rows:
@@ -57,9 +57,9 @@ def write_tables(
         def labelled(users: pl.DataFrame) -> pl.DataFrame:
             for table in given:
                 users, found = with_labels(users, table)
-                tally.unjoined -= found
+                summary.unjoined -= found
             ids.append(users["user_id"].hash())
-            tally.labels += Counter(users["label"].drop_nulls() if "label" in users else [])
+            summary.labels += Counter(users["label"].drop_nulls() if "label" in users else [])
             return users
 
         name = pl.element()
@@ -68,22 +68,22 @@ def write_tables(
         )
 
         def counted(posts: pl.DataFrame) -> pl.DataFrame:
-            tally.count_posts(posts)
+            summary.count_posts(posts)
             return posts.with_columns(pl.col("^images$").list.eval(prefixed))
 
         def joined(follows: pl.DataFrame) -> pl.DataFrame:
             kept = follows.filter(pl.any_horizontal(pl.all().hash().is_in(pl.concat(ids).implode())))
-            tally.unjoined += follows.height - kept.height
+            summary.unjoined += follows.height - kept.height
             return kept
 
-        tally.unjoined += sum(table.height for table in given)
+        summary.unjoined += sum(table.height for table in given)
         _write(map(labelled, spools[USERS.name].distinct()), folder / "users.parquet")
         _write(map(counted, spools[POSTS.name].distinct()), folder / "posts.parquet")
         if spools[FOLLOWS.name].rows:
             _write(map(joined, spools[FOLLOWS.name].distinct()), folder / "follows.parquet")
     files.name_left_out()
-    tally.accounts, tally.repeats = sum(map(len, ids)), spools[POSTS.name].rows - tally.posts
-    return tally
+    summary.accounts, summary.repeats = sum(map(len, ids)), spools[POSTS.name].rows - summary.posts
+    return summary
 
 
 def _write(pieces: Iterator[pl.DataFrame], path: Path) -> None:

@@ -9,13 +9,13 @@ import polars as pl
 
 from trustnet.data.exports.base import TABLE_FORMATS, Export, Signature
 from trustnet.data.exports.markup import column_without_markup
-from trustnet.data.exports.ragged import csv_rows, frames_of
 from trustnet.data.exports.reading import SKIPPED, Piece, Reading
 from trustnet.data.exports.twitter import V1_USER
-from trustnet.data.files import FILE, ROW, read_pieces
+from trustnet.data.exports.uneven_rows import csv_rows, frames_of
+from trustnet.data.io.files import FILE, ROW, read_pieces
+from trustnet.data.io.streams import blocks
 from trustnet.data.labels import FAKE, GENUINE
 from trustnet.data.layout import Rule
-from trustnet.data.streams import blocks
 
 _GROUPS = {
     GENUINE: re.compile(r"genuine_accounts|^(e13|tfp)(\b|_)"),

@@ -10,7 +10,7 @@ from trustnet.data.exports.dataabc import NAME, NONE, URL, pictures_in, spider_t
 from trustnet.data.exports.markup import without_markup
 from trustnet.data.exports.reading import Piece, Reading, Row
 from trustnet.data.exports.weibo import COUNTS, has_default_avatar
-from trustnet.data.streams import name_of
+from trustnet.data.io.streams import name_of
 
 _SAME_KEYS = {name: name for name in ("gender", "birthday", "location", "education", "description")}
 _CRAWLER_USER = _SAME_KEYS | {

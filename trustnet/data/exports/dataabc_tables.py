@@ -6,18 +6,18 @@ from pathlib import Path
 
 import polars as pl
 
-from trustnet.data.bad_records import count_cut_off
 from trustnet.data.exports.base import BEIJING, TABLE_FORMATS, Export, Signature
 from trustnet.data.exports.dataabc import NAME, NONE, QUOTED_ORIGINAL, URL, pictures_in
 from trustnet.data.exports.dataabc_rows import cells_by_header
 from trustnet.data.exports.markup import column_without_markup
-from trustnet.data.exports.ragged import csv_rows
 from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row, batched
+from trustnet.data.exports.uneven_rows import csv_rows
 from trustnet.data.exports.weibo import DEFAULT_AVATAR
-from trustnet.data.files import FILE, ROW, read_pieces
+from trustnet.data.io.bad_records import count_cut_off
+from trustnet.data.io.files import FILE, ROW, read_pieces
+from trustnet.data.io.streams import format_of, name_of
 from trustnet.data.layout import Rule
 from trustnet.data.schema import plain
-from trustnet.data.streams import format_of, name_of
 
 _USERS = Signature(["用户id 昵称 高清头像"])
 _POSTS = Signature(["id 正文 原始图片url", "微博id 微博正文 原始图片url", "bid user_id 微博正文"])

@@ -6,17 +6,17 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from trustnet.console import log, progress
+from trustnet.core.console import log, progress
+from trustnet.core.errors import InputError
 from trustnet.data.exports.base import Export
 from trustnet.data.exports.plain import read_plain
 from trustnet.data.exports.reading import Piece, Reading
 from trustnet.data.exports.registry import export_of
-from trustnet.data.files import is_table
-from trustnet.data.folders import plain_tables, unnamed_tables
+from trustnet.data.io.files import is_table
+from trustnet.data.io.folders import plain_tables, unnamed_tables
+from trustnet.data.io.listing import files_in, name_left_out
 from trustnet.data.layout import Layout
-from trustnet.data.listing import files_in, name_left_out
 from trustnet.data.schema import LABELS, POSTS, USERS
-from trustnet.errors import InputError
 
 
 class Input:

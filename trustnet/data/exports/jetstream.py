@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from trustnet.data.exports.base import Export, Record, Signature, nested
 from trustnet.data.exports.bluesky import account_in, possible_time, post_cells, profile_cells
 from trustnet.data.exports.reading import Piece, Reading, Row, batched
-from trustnet.data.files import FILE, ROW
+from trustnet.data.io.files import FILE, ROW
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

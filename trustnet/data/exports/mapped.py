@@ -7,13 +7,13 @@ from pathlib import Path
 import polars as pl
 import yaml
 
+from trustnet.core.settings import Settings
 from trustnet.data.exports.base import TABLE_FORMATS, Export, Record, Signature
 from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row, batched
-from trustnet.data.files import FILE, ROW, read_pieces
+from trustnet.data.io.files import FILE, ROW, read_pieces
+from trustnet.data.io.records import JSON_FORMATS
 from trustnet.data.layout import Layout
-from trustnet.data.records import JSON_FORMATS
 from trustnet.data.schema import LABELS, SCHEMAS, USERS, plain
-from trustnet.settings import Settings
 
 MAPPINGS = Path(__file__).parent / "mappings"
 

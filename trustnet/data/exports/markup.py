@@ -5,11 +5,11 @@ import re
 
 import polars as pl
 
-_BLOCKS = "p|div|blockquote|pre|ul|ol|li|h[1-6]|tr"
-_BREAK = re.compile(rf"<br\s*/?>|</(?:{_BLOCKS})>(?:\s*</?(?:{_BLOCKS})(?:\s[^<>]*)?>)*|<(?:blockquote|pre|li)>")
+_VECTORS = "p|div|blockquote|pre|ul|ol|li|h[1-6]|tr"
+_BREAK = re.compile(rf"<br\s*/?>|</(?:{_VECTORS})>(?:\s*</?(?:{_VECTORS})(?:\s[^<>]*)?>)*|<(?:blockquote|pre|li)>")
 # Named tags only, since crawlers' text can hold a bare < that is the author's own.
 _INLINE = "a|span|img|em|strong|b|i|u|s|del|ins|code|sub|sup|small|abbr|ruby|rt|rp|hr|table|td|th"
-_TAG = re.compile(rf"</?(?:{_BLOCKS}|{_INLINE})(?:\s[^<>]*)?/?>")
+_TAG = re.compile(rf"</?(?:{_VECTORS}|{_INLINE})(?:\s[^<>]*)?/?>")
 ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": " "}
 
 

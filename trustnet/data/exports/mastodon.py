@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from trustnet.console import log
+from trustnet.core.console import log
 from trustnet.data.exports.base import Export, Record, Signature, nested, picked, shows
 from trustnet.data.exports.markup import without_markup
 from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row
-from trustnet.data.records import records
+from trustnet.data.io.records import records
 
 _ACCOUNT = {"screen_name": "username", "name": "display_name", "created_at": "created_at"}
 _ACCOUNT_COUNTS = {"followers": "followers_count", "following": "following_count", "post_count": "statuses_count"}

@@ -6,9 +6,9 @@ from functools import partial
 import polars as pl
 
 from trustnet.data.exports.reading import Piece, Reading
-from trustnet.data.files import FILE, ROW
+from trustnet.data.io.files import FILE, ROW
+from trustnet.data.io.tables import conform, raw_pieces
 from trustnet.data.schema import LABELS, POSTS, SCHEMAS, USERS, plain
-from trustnet.data.tables import conform, raw_pieces
 
 
 def read_plain(reading: Reading, table: str, with_authors: bool) -> Iterator[Piece]:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, Self
 
 import polars as pl
 
-from trustnet.data.bad_records import count_lines
-from trustnet.data.day_order import DAY_FIRST
-from trustnet.data.files import FILE, ROW
+from trustnet.data.io.bad_records import count_lines
+from trustnet.data.io.day_order import DAY_FIRST
+from trustnet.data.io.files import FILE, ROW
+from trustnet.data.io.records import as_frame, records
+from trustnet.data.io.tables import conform
 from trustnet.data.layout import Layout, Rule
-from trustnet.data.records import as_frame, records
 from trustnet.data.schema import SCHEMAS, USERS, plain
-from trustnet.data.tables import conform
 
 Row = tuple[str, dict[str, Any]]  # the name of one of our tables, and cells under our column names
 RowsOf = Callable[[Any], Iterable[Row]]

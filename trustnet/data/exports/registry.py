@@ -22,9 +22,9 @@ from trustnet.data.exports import (
     zeeschuimer,
 )
 from trustnet.data.exports.base import Export
-from trustnet.data.files import possible_headers
-from trustnet.data.records import first_keys
-from trustnet.data.streams import format_of
+from trustnet.data.io.files import possible_headers
+from trustnet.data.io.records import first_keys
+from trustnet.data.io.streams import format_of
 
 # The first match wins. Weibo and Mastodon took many of their keys from Twitter, so they go before it.
 _MODULES = (

@@ -10,8 +10,8 @@ import polars as pl
 from trustnet.data.exports.base import TABLE_FORMATS, Export, Record, Signature
 from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row, batched
 from trustnet.data.exports.twitter import v1_user, v2_post, v2_rows
-from trustnet.data.files import FILE, find_table, read_pieces
-from trustnet.data.streams import name_of
+from trustnet.data.io.files import FILE, find_table, read_pieces
+from trustnet.data.io.streams import name_of
 
 _SPLITS = ("train", "dev", "test")
 _EDGES = Signature(["source_id target_id"])

@@ -9,7 +9,7 @@ from pathlib import Path
 from trustnet.data.exports.base import Export, Record, Signature, nested, picked, shows
 from trustnet.data.exports.reading import Piece, Reading, Row
 from trustnet.data.exports.twitter import DEFAULT_AVATAR, v1_post
-from trustnet.data.records import records
+from trustnet.data.io.records import records
 
 SUFFIX = ".js"
 

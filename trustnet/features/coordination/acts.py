@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from trustnet.data.picture_files import picture_keys
-from trustnet.data.text import EMOJI, LINK, MENTION
+from trustnet.data.io.picture_files import picture_keys
+from trustnet.data.post_text import EMOJI, LINK, MENTION
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.coordination.biclusters import MIN_ACTS
 from trustnet.features.coordination.moments import as_moments, timed_posts

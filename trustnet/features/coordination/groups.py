@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from trustnet.core.errors import InputError
 from trustnet.data.accounts import Data, read_accounts
 from trustnet.data.windows import ACCOUNT, Windows, cut_windows
-from trustnet.errors import InputError
 from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup
 from trustnet.features.coordination.acts import Acts, collect_acts
 from trustnet.features.coordination.biclusters import find_biclusters
@@ -41,9 +41,9 @@ class CoordinationFeatures(CrossAccountGroup):
         return FeatureTable(
             users.height,
             {"coordinated_accounts": sizes},
-            sentences={"coordinated_accounts": "accounts in its coordinated group"},
-            ties={"coordination": members.select(pl.concat_list(leader).list.drop_nulls()).to_series()},
-            traits={"coordinated_accounts": Traits(leaning=1, grows_with_input=True)},
+            descriptions={"coordinated_accounts": "accounts in its coordinated group"},
+            edge_keys={"coordination": members.select(pl.concat_list(leader).list.drop_nulls()).to_series()},
+            traits={"coordinated_accounts": Traits(monotone_direction=1, grows_with_input=True)},
         )
 
 

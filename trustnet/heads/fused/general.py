@@ -7,15 +7,15 @@ from typing import Self, get_args
 import numpy as np
 import polars as pl
 
+from trustnet.core.errors import InputError
 from trustnet.data.labels import FAKE, GENUINE
-from trustnet.errors import InputError
 from trustnet.features.table import FeatureTable, Source
 from trustnet.heads.base import GENERAL_FAKE_SHARE, labelled_rows
-from trustnet.heads.calibration import Bend, fit_stack
+from trustnet.heads.calibration import BetaCalibration, fit_stack
 from trustnet.heads.fused.conduct import conduct_count
 from trustnet.heads.fused.members import Members
+from trustnet.heads.fused.outliers import MahalanobisOutliers
 from trustnet.heads.fused.stack import Stack
-from trustnet.heads.fused.territory import Territory
 from trustnet.heads.fused.trees import Masking, TreeModel
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import typical_values
@@ -56,7 +56,7 @@ class _Sample:
             table, labels, _ = labelled_rows(table, labels)
         is_fake, rng = (labels != GENUINE).fill_null(False).to_numpy(), np.random.default_rng(0)
         rows = np.concatenate([rng.permutation(np.flatnonzero(is_fake == c))[:_ACCOUNTS_PER_CLASS] for c in (0, 1)])
-        table, is_fake = replace(table, blocks={}).take(rows), is_fake[rows]
+        table, is_fake = replace(table, vectors={}).take(rows), is_fake[rows]
         return cls(table, is_fake, weight / np.bincount(is_fake)[is_fake.astype(int)])
 
     @classmethod
@@ -79,7 +79,7 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
     if len(labelled) < 2:
         raise InputError("A general model needs at least two sets with labels. Train on one set alone.")
     whole = _Sample.concat(samples)
-    traits = {name: whole.table.traits_of(name) for name in whole.table.known_numbers()}
+    traits = {name: whole.table.traits_of(name) for name in whole.table.known_scalars()}
     names = [name for name, own in traits.items() if own.portable]
     if not names:
         raise InputError("These sets have no signal that carries over to other platforms. Train on each alone.")
@@ -89,7 +89,7 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
     def trees_without(held_out: _Sample | None) -> TreeModel:
         rows = _Sample.concat([augmented[id(sample)] for sample in samples if sample is not held_out])
         return TreeModel.fit(
-            rows.table, rows.is_fake, names, [_TREES], leaning=True, weights=rows.weights, masking=masking
+            rows.table, rows.is_fake, names, [_TREES], monotone_direction=True, weights=rows.weights, masking=masking
         )
 
     # Trees are far surer of their own sets than they should be of a new one, so each set is scored without it.
@@ -103,13 +103,13 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
         Members([trees_without(None)], None, []),
         weights=np.array([slope, 0.0, 0.0]),
         intercept=intercept,
-        bend=Bend(),
-        reliance=np.array([1 / _ENOUGH_GAIN, 0.0, 0.0]),
+        calibration=BetaCalibration(),
+        importance=np.array([1 / _ENOUGH_GAIN, 0.0, 0.0]),
         # A habit is bounded, and more of it than training saw points the same way. A count can be absurd.
-        territory=Territory.fit(
+        outliers=MahalanobisOutliers.fit(
             whole.table, [name for name in names if traits[name].source == "profile" and name not in masking.zeros]
         ),
-        fakes_territory=None,
+        fake_outliers=None,
         kinds=KindModel.fit(FeatureTable(1), pl.Series([FAKE])),
         typical=typical_values(whole.table.take(~whole.is_fake)),
         conduct_weight=float(conduct_weight),
@@ -119,7 +119,7 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
 def _with_dropout(sample: _Sample, names: list[str]) -> _Sample:
     """The accounts, and copies as other crawls might give them: without profiles, times or text, or some columns."""
     table, rng = sample.table, np.random.default_rng(0)
-    names = [name for name in names if name in table.numbers]
+    names = [name for name in names if name in table.scalars]
     source = np.array([_SOURCES.index(table.traits[name].source) for name in names], int)
     has_source = ~np.isnan(table.matrix(names)) @ (source[:, None] == np.arange(len(_SOURCES)))
     copies = [replace(sample, weights=sample.weights / (1 + _MASKED_COPIES))]
@@ -127,6 +127,6 @@ def _with_dropout(sample: _Sample, names: list[str]) -> _Sample:
         dropped = rng.random(has_source.shape) < _GROUP_DROPOUT
         dropped &= (has_source & ~dropped).any(1, keepdims=True)
         hidden = dropped[:, source] | (rng.random((len(table), len(names))) < _FEATURE_DROPOUT)
-        numbers = dict(zip(names, np.where(hidden, np.nan, table.matrix(names)).T, strict=True))
-        copies.append(replace(copies[0], table=replace(table, numbers=table.numbers | numbers)))
+        scalars = dict(zip(names, np.where(hidden, np.nan, table.matrix(names)).T, strict=True))
+        copies.append(replace(copies[0], table=replace(table, scalars=table.scalars | scalars)))
     return _Sample.concat(copies)

@@ -44,12 +44,12 @@ class FusedHead(Head):
             expit(logits),
             stack.evidence_for(table, logits),
             stack.kinds.predict(table),
-            stack.is_strange(table, logits),
+            stack.is_outlier(table, logits),
             stack.lacks_conduct(table),
         )
 
     def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
-        return strongest_reasons(table, self._stack.pushes(table), towards_fake, self._stack.typical)
+        return strongest_reasons(table, self._stack.contributions(table), towards_fake, self._stack.typical)
 
     def save(self, folder: Path) -> None:
         save_state(self._stack, folder)

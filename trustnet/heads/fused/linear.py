@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from trustnet.features.table import Block, FeatureTable
+from trustnet.features.table import FeatureTable, VectorFeature
 
 _DENSE_PENALTY, _SPARSE_PENALTY = 1.0, 0.1  # for rows of about unit length
 _ACCOUNTS_PER_NGRAM = (3, 6)  # the least, in a small set and in a large one
 
 
 @dataclass(frozen=True)
-class BlockModel:
+class LinearModel:
     """Its score is zero for an account that lacks the block, and for one about which the block says nothing."""
 
     name: str
@@ -24,12 +24,12 @@ class BlockModel:
     intercept: float
 
     @classmethod
-    def blank(cls, name: str, block: Block) -> Self:
+    def blank(cls, name: str, vector: VectorFeature) -> Self:
         """The columns and their scales. They need no labels, so unlabelled accounts help to set them."""
-        values, enough = block.values[block.present], 1.0
-        if not block.present.any():
+        values, enough = vector.values[vector.present], 1.0
+        if not vector.present.any():
             columns, scale = np.zeros(0, np.intp), np.zeros(0)
-        elif block.is_dense:
+        elif vector.is_dense:
             columns = np.flatnonzero(values.std(0) > 1e-6)
             scale = 1 / (values[:, columns].std(0) * np.sqrt(len(columns)))
         else:
@@ -43,38 +43,38 @@ class BlockModel:
         """Least squares, which ranks better than logistic regression where columns far outnumber accounts."""
         from sklearn.linear_model import RidgeClassifier
 
-        block = table.blocks[self.name]
-        if len(np.unique(is_fake[block.present])) < 2 or not len(self.columns):
+        vector = table.vectors[self.name]
+        if len(np.unique(is_fake[vector.present])) < 2 or not len(self.columns):
             return None
         model = RidgeClassifier(
-            _DENSE_PENALTY if block.is_dense else _SPARSE_PENALTY, class_weight="balanced", tol=1e-3
+            _DENSE_PENALTY if vector.is_dense else _SPARSE_PENALTY, class_weight="balanced", tol=1e-3
         )
-        model.fit(self._scaled(block.values[block.present]).astype(np.float64), is_fake[block.present])
+        model.fit(self._scaled(vector.values[vector.present]).astype(np.float64), is_fake[vector.present])
         return replace(self, coefficients=model.coef_.ravel().astype(np.float32), intercept=model.intercept_.item())
 
     def logits(self, table: FeatureTable) -> np.ndarray:
-        if (block := table.blocks.get(self.name)) is None:
+        if (vector := table.vectors.get(self.name)) is None:
             return np.zeros(len(table))
-        if block.is_dense:
-            scores = self._scaled(block.values) @ self.coefficients.astype(np.float64)
+        if vector.is_dense:
+            scores = self._scaled(vector.values) @ self.coefficients.astype(np.float64)
         else:  # as `_scaled` would give, without its slow choice of columns
-            scale, weights = np.zeros((2, block.values.shape[1]), np.float32)
+            scale, weights = np.zeros((2, vector.values.shape[1]), np.float32)
             scale[self.columns], weights[self.columns] = self.scale, self.scale * self.coefficients
             rows = sparse.csr_array(
-                (1 + np.log(block.values.data), block.values.indices, block.values.indptr), block.values.shape
+                (1 + np.log(vector.values.data), vector.values.indices, vector.values.indptr), vector.values.shape
             )
             scores = rows @ weights
             rows.data **= 2
             scores = scores / np.sqrt(rows @ scale**2).clip(1e-12).astype(np.float64)
-        return np.where(block.present, scores + self.intercept, 0)
+        return np.where(vector.present, scores + self.intercept, 0)
 
-    def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
+    def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         return {self.name: self.logits(table)}
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
-        if (block := table.blocks.get(self.name)) is None:
+        if (vector := table.vectors.get(self.name)) is None:
             return np.zeros(len(table))
-        return block.present * (1.0 if block.is_dense else np.minimum(np.diff(block.values.indptr) / self.enough, 1))
+        return vector.present * (1.0 if vector.is_dense else np.minimum(np.diff(vector.values.indptr) / self.enough, 1))
 
     def _scaled(self, values: Any) -> Any:
         """Dense values are standardised; sparse counts become TF-IDF rows of unit length."""

@@ -7,14 +7,14 @@ import numpy as np
 
 from trustnet.features.table import FeatureTable
 from trustnet.heads.fused.kernel import KernelModel
-from trustnet.heads.fused.linear import BlockModel
+from trustnet.heads.fused.linear import LinearModel
 from trustnet.heads.fused.trees import FEW_COLUMNS, RANDOM_SPLITS, SHALLOW, TreeModel
 
 
 class Member(Protocol):
     def logits(self, table: FeatureTable) -> np.ndarray: ...
 
-    def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
+    def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Each signal's share of the logit."""
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
@@ -27,17 +27,19 @@ class Members:
 
     trees: list[TreeModel | None]
     kernel: KernelModel | None
-    blocks: list[BlockModel | None]
+    vectors: list[LinearModel | None]
 
     @classmethod
-    def fit(cls, table: FeatureTable, is_fake: np.ndarray, blanks: list[BlockModel]) -> Self:
+    def fit(cls, table: FeatureTable, is_fake: np.ndarray, blanks: list[LinearModel]) -> Self:
         # The two narrow members carry a few labels further than a hundred numbers would.
-        traits = {name: table.traits_of(name) for name in table.known_numbers()}
-        leaning = [name for name, own in traits.items() if own.leaning]
+        traits = {name: table.traits_of(name) for name in table.known_scalars()}
+        monotone_direction = [name for name, own in traits.items() if own.monotone_direction]
         profile = [name for name, own in traits.items() if own.source == "profile"]
         trees = [
             TreeModel.fit(table, is_fake, list(traits), [RANDOM_SPLITS, FEW_COLUMNS]) if traits else None,
-            TreeModel.fit(table, is_fake, leaning, [SHALLOW], leaning=True) if leaning else None,
+            TreeModel.fit(table, is_fake, monotone_direction, [SHALLOW], monotone_direction=True)
+            if monotone_direction
+            else None,
             TreeModel.fit(table, is_fake, profile, [SHALLOW]) if profile else None,
         ]
         return cls(trees, KernelModel.fit(table, is_fake), [blank.fit(table, is_fake) for blank in blanks])
@@ -47,4 +49,4 @@ class Members:
         return np.column_stack([each.logits(table) if each else np.zeros(len(table)) for each in self.beside(None)])
 
     def beside(self, prior: Member | None) -> list[Member | None]:
-        return [*self.trees, self.kernel, *self.blocks, prior]
+        return [*self.trees, self.kernel, *self.vectors, prior]

@@ -6,24 +6,24 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import labelled_rows
-from trustnet.heads.calibration import Bend, fit_stack, inner_folds
+from trustnet.heads.calibration import BetaCalibration, fit_stack, inner_folds
 from trustnet.heads.fused.conduct import conduct_contributions, conduct_count
-from trustnet.heads.fused.linear import BlockModel
+from trustnet.heads.fused.linear import LinearModel
 from trustnet.heads.fused.members import Member, Members
-from trustnet.heads.fused.territory import Territory
+from trustnet.heads.fused.outliers import MahalanobisOutliers
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import typical_values
 
 # A few labels cannot weigh the members, so the weights are pulled towards these, in logits for each standard deviation.
 _TREES, _MONOTONE_TREES, _PROFILE_TREES, _KERNEL, _PRIOR = 0.7, 0.2, 0.5, 0.7, 0.4
-_BLOCKS = {"post_ngrams": 0.7, "text_embedding": 0.3, "tuned_text": 0.3}
+_VECTORS = {"post_ngrams": 0.7, "text_embedding": 0.3, "tuned_text": 0.3}
 _FEW_LABELS = 100  # beyond these, the narrow trees must earn their weight
-_PULL = 5.0
+_PRIOR_STRENGTH = 5.0
 # Set so that a model moved to another platform calls almost no one fake, and loses few of its own platform's fakes.
-_MOST_FAKES, _COST_OF_A_LACK = 0.9, 8.0
+_MOST_FAKES, _MISSING_PENALTY = 0.9, 8.0
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Stack:
     members: Members
     weights: np.ndarray
     intercept: float
-    bend: Bend
-    reliance: np.ndarray  # each member's share of the spread of the logit
-    territory: Territory
-    fakes_territory: Territory | None
+    calibration: BetaCalibration
+    importance: np.ndarray  # each member's share of the spread of the logit
+    outliers: MahalanobisOutliers
+    fake_outliers: MahalanobisOutliers | None
     kinds: KindModel
     typical: dict[str, float]
     conduct_weight: float | None = None  # of a general model, which accuses nobody without evidence of conduct
@@ -45,7 +45,7 @@ class Stack:
     @classmethod
     def fit(cls, everyone: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None) -> Self:
         """`prior_logits` is NaN for the accounts that the prior was itself trained on."""
-        blanks = [BlockModel.blank(name, block) for name, block in sorted(everyone.blocks.items())]
+        blanks = [LinearModel.blank(name, vector) for name, vector in sorted(everyone.vectors.items())]
         known = np.ma.masked_invalid(np.full(len(labels), np.nan) if prior_logits is None else prior_logits)
         priors, is_labelled = known.filled(known.mean() if known.count() else 0), labels.is_not_null().to_numpy()
         table, labels, is_fake = labelled_rows(everyone, labels)
@@ -64,12 +64,12 @@ class Stack:
             few * _MONOTONE_TREES,
             few * _PROFILE_TREES,
             _KERNEL,
-            *(_BLOCKS.get(blank.name, 0) for blank in blanks),
+            *(_VECTORS.get(blank.name, 0) for blank in blanks),
             _PRIOR,
         ]
         weights, intercept = _weigh(unseen, is_fake, np.array(usual))
         spread = weights * unseen.std(0)
-        names = [name for name in everyone.known_numbers() if not everyone.traits_of(name).grows_with_input]
+        names = [name for name in everyone.known_scalars() if not everyone.traits_of(name).grows_with_input]
         # A few labelled fakes cannot show how varied fakes are, so the unlabelled ones that look fake join them.
         suspects = np.zeros(len(everyone), bool)
         suspects[is_labelled] = is_fake
@@ -80,10 +80,10 @@ class Stack:
             members,
             weights,
             intercept,
-            Bend.fit(unseen @ weights + intercept, is_fake),
+            BetaCalibration.fit(unseen @ weights + intercept, is_fake),
             spread / max(spread.sum(), 1e-12),
-            Territory.fit(everyone, names),
-            Territory.fit(everyone.take(suspects), names, _MOST_FAKES),
+            MahalanobisOutliers.fit(everyone, names),
+            MahalanobisOutliers.fit(everyone.take(suspects), names, _MOST_FAKES),
             KindModel.fit(table.take(is_fake), labels.filter(is_fake)),
             typical,
         )
@@ -92,17 +92,17 @@ class Stack:
         table = self._as_read(table)
         shares = (weight * member.logits(table) for weight, member in self._weighed(self.weights))
         conduct = self.conduct_weight * conduct_count(table) if self.conduct_weight else np.zeros(len(table))
-        return self.bend(sum(shares, conduct + self.intercept))
+        return self.calibration(sum(shares, conduct + self.intercept))
 
-    def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
+    def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         total = conduct_contributions(table, self.conduct_weight) if self.conduct_weight else {}
         for weight, member in self._weighed(self.weights):
-            for name, push in member.pushes(self._as_read(table)).items():
-                total[name] = total.get(name, 0) + weight * push * ~table.is_withheld([name])[:, 0]
+            for name, contribution in member.contributions(self._as_read(table)).items():
+                total[name] = total.get(name, 0) + weight * contribution * ~table.is_withheld([name])[:, 0]
         return total
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
-        shares = (share * member.evidence(table) for share, member in self._weighed(self.reliance))
+        shares = (share * member.evidence(table) for share, member in self._weighed(self.importance))
         return np.minimum(sum(shares, np.zeros(len(table))), 1)
 
     def evidence_for(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
@@ -110,10 +110,10 @@ class Stack:
         evidence = self.evidence(table)
         return np.where(logits > 0, self.evidence(self._as_read(table)), evidence) if table.withheld else evidence
 
-    def is_strange(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
+    def is_outlier(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
         """To be called fake, an account must also be like the fakes of training, and have nearly their columns."""
-        like_fakes = self.fakes_territory is None or self.fakes_territory.holds(table, _COST_OF_A_LACK)
-        return ~self.territory.holds(table) | ~((logits < 0) | like_fakes)
+        like_fakes = self.fake_outliers is None or self.fake_outliers.holds(table, _MISSING_PENALTY)
+        return ~self.outliers.holds(table) | ~((logits < 0) | like_fakes)
 
     def lacks_conduct(self, table: FeatureTable) -> np.ndarray | bool:
         return self.conduct_weight is not None and conduct_count(table) == 0
@@ -129,15 +129,15 @@ class Stack:
 
 def _imputed(table: FeatureTable, typical: dict[str, float]) -> FeatureTable:
     """A withheld number takes the value of a typical genuine account, so that a poor crawl cannot accuse."""
-    names = [name for name in table.withheld if name in typical and name in table.numbers]
+    names = [name for name in table.withheld if name in typical and name in table.scalars]
     values = np.where(table.is_withheld(names), [typical[name] for name in names], table.matrix(names))
-    return replace(table, numbers=table.numbers | dict(zip(names, values.T, strict=True)))
+    return replace(table, scalars=table.scalars | dict(zip(names, values.T, strict=True)))
 
 
 def _weigh(unseen: np.ndarray, is_fake: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, float]:
     """First the members' proportions, and then the scale and offset that calibrate their sum."""
     spread = unseen.std(0)
     scale = np.where(spread > 1e-6, 1 / spread.clip(1e-6), 0)
-    weights = fit_stack((unseen - unseen.mean(0)) * scale, is_fake, _PULL, usual)[0] * scale
+    weights = fit_stack((unseen - unseen.mean(0)) * scale, is_fake, _PRIOR_STRENGTH, usual)[0] * scale
     (slope,), intercept = fit_stack(unseen @ weights[:, None], is_fake)
     return weights * slope, intercept

@@ -31,7 +31,7 @@ _SHARED = {
     "verbose": -1,
 }
 _ROWS_WORTH_THREADS = 100_000
-_GAP_EVIDENCE = 0.45  # a gap that training also met says something, but gaps alone must never add up to a verdict
+_MISSING_EVIDENCE = 0.45  # a gap that training also met says something, but gaps alone must never add up to a verdict
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class TreeModel:
         names: list[str],
         ensembles: list[Ensemble],
         *,
-        leaning: bool = False,
+        monotone_direction: bool = False,
         weights: np.ndarray | None = None,
         masking: Masking | None = None,
     ) -> Self:
@@ -72,7 +72,7 @@ class TreeModel:
         parameters = _SHARED | {
             "min_data_in_leaf": int(np.clip(len(rows) // 20, 1, 8)),
             "num_threads": 0 if len(rows) >= _ROWS_WORTH_THREADS else 1,
-            "monotone_constraints": [table.traits_of(name).leaning * leaning for name in names],
+            "monotone_constraints": [table.traits_of(name).monotone_direction * monotone_direction for name in names],
         }
         trained = [
             lightgbm.train(parameters | own, lightgbm.Dataset(rows, is_fake, weight=weights), rounds).model_to_string()
@@ -86,7 +86,7 @@ class TreeModel:
         rows = self._rows(table)
         return np.mean([np.asarray(booster.predict(rows, raw_score=True)) for booster in self._boosters], 0)
 
-    def pushes(self, table: FeatureTable) -> dict[str, np.ndarray]:
+    def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Each split on an account's way through a tree moves its logit, and that move is put down to its number."""
         rows, total = self._rows(table), np.zeros((len(table), len(self.names)))
         for booster, (moves, first_leaves) in zip(self._boosters, self._moves, strict=True):
@@ -94,16 +94,16 @@ class TreeModel:
             starts = np.arange(len(rows) + 1) * len(first_leaves)
             reached = sparse.csr_array((np.ones(leaves.size), leaves.ravel(), starts), (len(rows), moves.shape[0]))
             total += (reached @ moves).toarray()
-        total[np.isnan(self._known(table)) & ~self._telling_gaps(table)] = 0
+        total[np.isnan(self._known(table)) & ~self._informative_missing(table)] = 0
         return dict(zip(self.names, total.T / len(self.ensembles), strict=True))
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
-        credit = np.where(np.isnan(self._known(table)), _GAP_EVIDENCE * self._telling_gaps(table), 1)
+        credit = np.where(np.isnan(self._known(table)), _MISSING_EVIDENCE * self._informative_missing(table), 1)
         return credit @ self._gain_shares
 
-    def _telling_gaps(self, table: FeatureTable) -> np.ndarray:
+    def _informative_missing(self, table: FeatureTable) -> np.ndarray:
         """A number that the whole input lacks, or that its crawl cannot support, says nothing about an account."""
-        is_given = np.isin(self.names, list(table.numbers)) & ~table.is_withheld(self.names)
+        is_given = np.isin(self.names, list(table.scalars)) & ~table.is_withheld(self.names)
         return self.seen_missing & is_given & (self.masking is None)
 
     def _known(self, table: FeatureTable) -> np.ndarray:
@@ -112,7 +112,7 @@ class TreeModel:
     def _rows(self, table: FeatureTable) -> np.ndarray:
         # LightGBM reads a gap that it never met in training as zero, and "no followers" is no neutral guess.
         rows = self._known(table)
-        return rows if self.masking else np.where(np.isnan(rows) & ~self._telling_gaps(table), self.median, rows)
+        return rows if self.masking else np.where(np.isnan(rows) & ~self._informative_missing(table), self.median, rows)
 
     @cached_property
     def _boosters(self) -> list[lightgbm.Booster]:
@@ -125,10 +125,10 @@ class TreeModel:
 
     @cached_property
     def _moves(self) -> list[tuple[sparse.csr_array, np.ndarray]]:
-        return [_moves_to_leaves(booster) for booster in self._boosters]
+        return [_path_contributions(booster) for booster in self._boosters]
 
 
-def _moves_to_leaves(booster: lightgbm.Booster) -> tuple[sparse.csr_array, np.ndarray]:
+def _path_contributions(booster: lightgbm.Booster) -> tuple[sparse.csr_array, np.ndarray]:
     """A row for each leaf with the moves that lead to it, by number; and the row of each tree's first leaf."""
     trees = booster.dump_model()["tree_info"]
     firsts = np.cumsum([0, *(tree["num_leaves"] for tree in trees)])
@@ -144,6 +144,6 @@ def _moves_to_leaves(booster: lightgbm.Booster) -> tuple[sparse.csr_array, np.nd
 
     for tree, first in zip(trees, firsts.tolist(), strict=False):
         descend(tree["tree_structure"], first, [])
-    leaves, numbers, moves = np.reshape(cells, (-1, 3)).T
+    leaves, scalars, moves = np.reshape(cells, (-1, 3)).T
     shape = (firsts[-1], booster.num_feature())
-    return sparse.csr_array((moves, (leaves.astype(int), numbers.astype(int))), shape), firsts[:-1]
+    return sparse.csr_array((moves, (leaves.astype(int), scalars.astype(int))), shape), firsts[:-1]

@@ -7,10 +7,10 @@ import torch
 from PIL.Image import Resampling
 from torch import Tensor, nn
 
-from trustnet.data.images import Framing
-from trustnet.data.pretrained import Pretrained
-from trustnet.data.ragged import Padded
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
+from trustnet.data.batches.decoding import Framing
+from trustnet.data.batches.pretrained import Pretrained
+from trustnet.data.batches.ragged import Padded
 from trustnet.models.consistency.tokenizers import CaptionTokenizer, OpenClipCaptions, TransformersCaptions
 from trustnet.models.network import Backbone
 from trustnet.models.pixels import Standardise

@@ -4,12 +4,12 @@ import torch
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
-from trustnet.data.datamodule import WindowDataModule
-from trustnet.data.tensors import Batch
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
+from trustnet.data.batches.datamodule import WindowDataModule
+from trustnet.data.batches.tensors import Batch
 from trustnet.models.consistency.encoders import load_tokenizer
 from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer, Library
-from trustnet.models.training import NetworkModule
+from trustnet.models.module import NetworkModule
 
 
 class ConsistencyModule(NetworkModule[ConsistencyScorer]):

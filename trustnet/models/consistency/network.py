@@ -5,7 +5,7 @@ from typing import Literal
 from torch import Tensor
 from torch.nn import functional
 
-from trustnet.data.ragged import Padded
+from trustnet.data.batches.ragged import Padded
 from trustnet.models.adapters import add_adapters
 from trustnet.models.consistency.encoders import LIBRARIES, pin_encoder
 from trustnet.models.network import Network

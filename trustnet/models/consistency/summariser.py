@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from trustnet.data.pretrained import Pretrained
-from trustnet.data.ragged import Ragged, length_buckets
+from trustnet.data.batches.pretrained import Pretrained
+from trustnet.data.batches.ragged import Ragged, length_buckets
 from trustnet.models.consistency.pegasus import PegasusWordPiece
 
 _MAX_TOKENS = 512

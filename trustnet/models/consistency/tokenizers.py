@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from trustnet.data.pretrained import Pretrained, Tokenizer
-from trustnet.data.ragged import Ragged
+from trustnet.data.batches.pretrained import Pretrained, Tokenizer
+from trustnet.data.batches.ragged import Ragged
 
 _CHINESE_CLIP_CONTEXT = 52  # what it was trained on; its config says 512
 _UNCUT = 4096

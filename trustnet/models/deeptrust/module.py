@@ -5,11 +5,11 @@ from torch import Tensor
 from torch.nn import functional
 from torchmetrics.classification import BinaryAUROC
 
-from trustnet.data.datamodule import WindowDataModule
-from trustnet.data.tensors import Batch
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
+from trustnet.data.batches.datamodule import WindowDataModule
+from trustnet.data.batches.tensors import Batch
 from trustnet.models.deeptrust.network import DeepTrustNet
-from trustnet.models.training import NetworkModule
+from trustnet.models.module import NetworkModule
 
 
 class DeepTrustModule(NetworkModule[DeepTrustNet]):

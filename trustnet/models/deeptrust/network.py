@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from trustnet.data.ragged import Padded
+from trustnet.data.batches.ragged import Padded
 from trustnet.models.network import Network
 
 

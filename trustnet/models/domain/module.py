@@ -6,11 +6,11 @@ from torch import Tensor
 from torch.nn import functional
 from torchmetrics.classification import MulticlassF1Score
 
-from trustnet.data.datamodule import WindowDataModule
-from trustnet.data.tensors import Batch
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
+from trustnet.data.batches.datamodule import WindowDataModule
+from trustnet.data.batches.tensors import Batch
 from trustnet.models.domain.network import DomainClassifier, Tuning
-from trustnet.models.training import NetworkModule
+from trustnet.models.module import NetworkModule
 
 
 class DomainModule(NetworkModule[DomainClassifier]):

@@ -4,8 +4,8 @@ from typing import Literal
 
 from torch import Tensor, nn
 
-from trustnet.data.pretrained import Pretrained
-from trustnet.data.ragged import Padded
+from trustnet.data.batches.pretrained import Pretrained
+from trustnet.data.batches.ragged import Padded
 from trustnet.models.adapters import add_adapters, top_layers
 from trustnet.models.backbone import TextBackbone
 from trustnet.models.network import Network

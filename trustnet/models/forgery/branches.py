@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trustnet.data.pretrained import Pretrained
+from trustnet.data.batches.pretrained import Pretrained
 from trustnet.models.network import Backbone
 from trustnet.models.pixels import Standardise
 

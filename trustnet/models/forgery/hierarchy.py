@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trustnet.data.tensors import UNLABELLED
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
+from trustnet.data.batches.tensors import UNLABELLED
 
 Tree = dict[str, Any]  # each label to its children, or to None. The first label is the authentic one
 

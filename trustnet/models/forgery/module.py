@@ -10,18 +10,18 @@ from torch.nn import functional
 from torchmetrics import CatMetric
 from torchmetrics.classification import BinaryAUROC
 
-from trustnet.data.datamodule import WindowDataModule
-from trustnet.data.images import Framing
-from trustnet.data.tensors import Batch
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
+from trustnet.data.batches.datamodule import WindowDataModule
+from trustnet.data.batches.decoding import Framing
+from trustnet.data.batches.tensors import Batch
+from trustnet.encoding.inference import place
 from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer
 from trustnet.models.forgery.forging import KINDS, augment
 from trustnet.models.forgery.hierarchy import hierarchy_loss
 from trustnet.models.forgery.network import ForgeryDetector
 from trustnet.models.forgery.subject import fit_probe, forgery_score
 from trustnet.models.hardware import pick_dtype
-from trustnet.models.inference import place
-from trustnet.models.training import NetworkModule
+from trustnet.models.module import NetworkModule
 
 
 class ForgeryModule(NetworkModule[ForgeryDetector]):

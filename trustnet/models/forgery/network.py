@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trustnet.data.images import Framing
-from trustnet.data.pretrained import Pretrained
+from trustnet.data.batches.decoding import Framing
+from trustnet.data.batches.pretrained import Pretrained
 from trustnet.models.forgery.branches import ColourBranch, FrequencyBranch, conv_block
 from trustnet.models.forgery.echo import EchoOdds, echoes
 from trustnet.models.forgery.hierarchy import GatedHeads, Tree

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from trustnet.data.datamodule import WindowDataModule
-from trustnet.data.tensors import Batch
-from trustnet.errors import InputError
+from trustnet.core.errors import InputError
+from trustnet.data.batches.datamodule import WindowDataModule
+from trustnet.data.batches.tensors import Batch
 from trustnet.models.interval.network import IntervalNet
-from trustnet.models.training import NetworkModule
+from trustnet.models.module import NetworkModule
 
 
 class IntervalModule(NetworkModule[IntervalNet]):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence
 
-from trustnet.data.ragged import Padded
+from trustnet.data.batches.ragged import Padded
 from trustnet.models.network import Network
 
 MAX_GAP_MINUTES = 2880

@@ -1,0 +1,107 @@
+import shutil
+
+import numpy as np
+import polars as pl
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+from transformers import AutoModel, AutoTokenizer
+
+from trustnet import InputError
+from trustnet.data.batches.pretrained import Pretrained
+from trustnet.features.text.text_encoder import TextEncoder
+from trustnet.features.text.topics import TopicFeatures
+
+pytestmark = pytest.mark.usefixtures("empty_cache")
+
+
+@pytest.fixture
+def texts(frames):
+    return frames["posts"]["text"].head(120).to_list()
+
+
+@pytest.fixture
+def encoder(tiny_bert):
+    def make(folder=tiny_bert, token_budget=2048, precision="float32", **options):
+        made = TextEncoder.mean_pooled(Pretrained.pin(folder), precision=precision, **options)
+        made.token_budget = token_budget
+        return made
+
+    return make
+
+
+@pytest.mark.parametrize("token_budget", [1, 100, 100_000])
+def test_batches_and_padding_give_what_transformers_gives_for_each_text_alone(tiny_bert, encoder, texts, token_budget):
+    tokenizer, model = AutoTokenizer.from_pretrained(tiny_bert), AutoModel.from_pretrained(tiny_bert)
+    with torch.no_grad():
+        alone = [model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0) for text in texts]
+    np.testing.assert_allclose(encoder(token_budget=token_budget).encode(texts), np.stack(alone), atol=2e-3)
+
+
+def test_bfloat16_stays_close(encoder, texts):
+    full, half = (torch.from_numpy(encoder(precision=name).encode(texts)) for name in ("float32", "bfloat16"))
+    assert not torch.equal(full, half)
+    assert torch.cosine_similarity(full, half).min() > 0.999
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs an x86 CPU")
+def test_int8_stays_close_and_no_text_depends_on_its_batch(encoder, texts, monkeypatch):
+    monkeypatch.setattr("trustnet.encoding.inference._NARROWEST_INT8", 0)
+    batched, alone = encoder(precision="int8"), encoder(precision="int8", token_budget=1, max_tokens=255)
+    exact, rounded, single = (torch.from_numpy(each.encode(texts)) for each in (encoder(), batched, alone))
+    assert "Int8Linear" in str(batched.runner.network)
+    assert torch.cosine_similarity(exact, rounded).min() > 0.995
+    assert torch.cosine_similarity(single, rounded).min() > 0.999
+
+
+def test_each_distinct_text_is_encoded_once_ever(encoder, texts):
+    first, second = encoder(), encoder()
+    cold = first.encode(texts * 2)
+    assert first.encoded == len(set(texts))
+    np.testing.assert_array_equal(second.encode(texts[::-1]), cold[: len(texts)][::-1])
+    assert second.encoded == 0
+
+
+def test_a_stopped_run_resumes(encoder, texts):
+    def stop(vectors):
+        raise KeyboardInterrupt
+
+    stopped, resumed = encoder(token_budget=1), encoder(token_budget=1)
+    with pytest.raises(KeyboardInterrupt):
+        stopped.mean_by_account(pl.DataFrame({"account": 0, "text": texts}), 1, stop)
+    resumed.encode(texts)
+    assert 0 < stopped.encoded < len(set(texts)) == stopped.encoded + resumed.encoded
+
+
+def test_the_cache_is_not_shared_across_weights_precision_or_length(encoder, tiny_bert, tmp_path):
+    other = shutil.copytree(tiny_bert, tmp_path / "other")
+    weights = load_file(other / "model.safetensors")
+    save_file({name: tensor * 2 for name, tensor in weights.items()}, other / "model.safetensors")
+    encoders = [encoder(), encoder(str(other)), encoder(precision="bfloat16"), encoder(max_tokens=4)]
+    for each in encoders:
+        each.encode(["足球联赛"])
+    assert [each.encoded for each in encoders] == [1, 1, 1, 1]
+
+
+def test_an_encoder_that_changed_or_is_incomplete_is_refused(encoder, tiny_bert, tmp_path):
+    folder = shutil.copytree(tiny_bert, tmp_path / "bert")
+    pinned = str(Pretrained.pin(str(folder)))
+    weights = load_file(folder / "model.safetensors")
+    save_file({name: tensor for name, tensor in weights.items() if "layer.1" not in name}, folder / "model.safetensors")
+    with pytest.raises(InputError, match="has changed"):
+        Pretrained.pin(pinned)
+    with pytest.raises(InputError, match="has no weights for"):
+        encoder(str(folder)).encode(["足球"])
+
+
+def test_the_shipped_domain_classifier_knows_its_topics():
+    """Downloads bert-base-chinese, under the shipped adapters."""
+    titles = {
+        "主队加时赛绝杀对手晋级季后赛": "sports",
+        "沪指午后跳水券商板块领跌": "stocks",
+        "考研英语阅读复习的五个方法": "education",
+        "我军新型驱逐舰和航母编队的战斗力有多强": "military",
+    }
+    topics = TopicFeatures()
+    assert len(topics.topics) == 11
+    assert [topics.topics[best] for best in topics.classifier().encode(list(titles)).argmax(1)] == list(titles.values())

@@ -1,0 +1,91 @@
+"""Commands that need neither labels nor a trained model."""
+
+from pathlib import Path
+
+from trustnet.core.errors import InputError
+
+
+def cluster(
+    data: Path,
+    *,
+    out: Path,
+    method: str = "mapm",
+    clusters: int | None = None,
+    config: Path | None = None,
+    model: Path | None = None,
+    save: Path | None = None,
+    labels: Path | None = None,
+    genuine: str | None = None,
+    device: str = "auto",
+) -> str:
+    """Group accounts by behaviour. It needs no labels.
+
+    Args:
+        out: The table to write: .csv, .tsv, .parquet or .jsonl.
+        method: mapm for the paper's numbers, or embeddings for the learned ones.
+        clusters: How many clusters to make, in place of the method's three.
+        model: Assign the accounts to the clusters of this model folder, without refitting.
+        save: Keep the clusters as this model folder.
+    """
+    from trustnet.cli.display import show_clusters
+    from trustnet.core.atomic import require_replaceable
+    from trustnet.data.io.writing import check_output, write_table
+    from trustnet.detector import Detector
+    from trustnet.pipeline.model_folder import MANIFEST
+
+    check_output(out, data, labels)
+    if model is not None:
+        if clusters is not None or save:
+            raise InputError("--model assigns to clusters that exist. Leave out --clusters and --save.")
+        detector = Detector.load(model, device, config)
+        rows = detector.assign(data)
+    else:
+        if save is not None:
+            require_replaceable(save, MANIFEST)
+        detector = Detector(method, config, device)
+        rows = detector.cluster(data, clusters, genuine, labels or True)
+        if save is not None:
+            detector.save(save)
+    write_table(rows, out)
+    show_clusters(detector.portraits)
+    return f"Wrote {out}."
+
+
+def groups(data: Path, *, out: Path, max_posts: int = 200, config: Path | None = None) -> str:
+    """Find accounts that act together, with the evidence. It needs no labels.
+
+    Args:
+        out: The table to write: .csv, .tsv, .parquet or .jsonl.
+        max_posts: How many of each account's latest posts are read.
+    """
+    from trustnet.cli.display import show_table
+    from trustnet.data.accounts import read_accounts
+    from trustnet.data.io.writing import check_output, write_table
+    from trustnet.features.coordination.groups import find_groups
+    from trustnet.pipeline.config import RunSettings
+
+    check_output(out, data)
+    members = find_groups(read_accounts(data, labels=False, layout=RunSettings.of(config).data), max_posts)
+    write_table(members, out)
+    found = members.drop("user_id").unique(maintain_order=True)
+    if found.height:
+        show_table("The largest groups", ["group", "accounts", "evidence"], found.head(10).rows())
+    return f"Wrote {found.height:,} groups of {members.height:,} accounts in all to {out}."
+
+
+def features(
+    data: Path, *, out: Path, method: str = "trustnet", config: Path | None = None, device: str = "auto"
+) -> str:
+    """Write one row of named numbers for each account.
+
+    Args:
+        out: The table to write: .parquet, .csv, .tsv or .jsonl.
+        method: Whose features to compute. mapm has the topic shares.
+    """
+    from trustnet.data.io.writing import check_output, write_table
+    from trustnet.detector import Detector
+
+    check_output(out, data)
+    table = Detector(method, config, device).features(data)
+    write_table(table, out)
+    return f"Wrote {table.width - 1} features to {out}."

@@ -1,0 +1,131 @@
+"""Commands that learn from labels."""
+
+import json
+from pathlib import Path
+
+from trustnet.core.errors import InputError
+
+
+def train(
+    data: list[Path],
+    *,
+    out: Path,
+    method: str = "trustnet",
+    config: Path | None = None,
+    labels: Path | None = None,
+    genuine: str | None = None,
+    device: str = "auto",
+) -> str:
+    """Train a detector on labelled accounts.
+
+    Args:
+        out: The model folder to write.
+        method: trustnet, full, general, mapm, deeptrust, ucssvm or egsla.
+    """
+    from trustnet.core.atomic import require_replaceable
+    from trustnet.detector import Detector
+    from trustnet.pipeline.model_folder import MANIFEST
+
+    require_replaceable(out, MANIFEST)
+    Detector(method, config, device).fit([*data], genuine, labels or True).save(out)
+    return f"Wrote the model to {out}."
+
+
+def finetune(
+    data: Path,
+    *,
+    out: Path | None = None,
+    model: Path | None = None,
+    labels: Path | None = None,
+    suggest: Path | None = None,
+    count: int = 50,
+    encoder_layers: int = 0,
+    encoder: str | None = None,
+    config: Path | None = None,
+    genuine: str | None = None,
+    device: str = "auto",
+) -> str:
+    """Adapt a model to a new platform from a few labels.
+
+    Args:
+        out: The model folder to write. Leave it out to get only the suggestions.
+        model: The folder to start from. By default, the general model.
+        suggest: A table to write, of the accounts most worth labelling next.
+        count: How many accounts to suggest.
+        encoder_layers: Also train this many top layers of a text encoder, which is best done on a GPU.
+        encoder: That encoder. By default a multilingual MiniLM.
+    """
+    from trustnet.core.atomic import require_replaceable
+    from trustnet.core.shipped import GENERAL_MODEL
+    from trustnet.data.accounts import Data, Labels
+    from trustnet.data.io.writing import check_output, write_table
+    from trustnet.detector import Detector
+    from trustnet.pipeline.model_folder import MANIFEST
+
+    if out is None and suggest is None:
+        raise InputError("Give --out for the new model, --suggest for accounts to label, or both.")
+    if out is not None:
+        require_replaceable(out, MANIFEST)
+        if out.resolve() == (model or GENERAL_MODEL).resolve():
+            raise InputError(f"--out {out} is the model to start from. Choose another folder.")
+    detector = Detector.load(model, device, config)
+    source: tuple[Data, str | None, Labels] = (data, genuine, labels or True)
+    if suggest is not None:
+        check_output(suggest, data, labels)
+        source = (detector.read(*source), None, True)
+    if out is not None:
+        detector.finetune(*source, encoder_layers, encoder).save(out)
+    if suggest is not None:
+        write_table(detector.suggest(source[0], count), suggest)
+    return f"Wrote {' and '.join(str(path) for path in (out, suggest) if path)}."
+
+
+def evaluate(
+    data: Path,
+    *,
+    out: Path | None = None,
+    method: str = "trustnet",
+    config: Path | None = None,
+    folds: int | None = None,
+    baselines: bool = False,
+    curves: bool = False,
+    ablations: bool = False,
+    labels: Path | None = None,
+    genuine: str | None = None,
+    device: str = "auto",
+) -> str | None:
+    """Cross-validate a method on labelled accounts.
+
+    Args:
+        out: A .json file for the figures.
+        method: One method, or several to compare, joined by commas.
+        folds: How many stratified folds to make. By default the fold column, or else five.
+        baselines: Add the papers' baselines: tree, naive Bayes, logistic regression, forest, kNN and SVM.
+        curves: Also grade with fewer labels, and with fewer accounts.
+        ablations: Also run the method without each of its deep modules.
+    """
+    from trustnet.cli.display import show_evaluation
+    from trustnet.core.atomic import new_file
+    from trustnet.data.io.writing import check_output
+    from trustnet.evaluation.comparison import evaluate as cross_validate
+
+    if out is not None:
+        check_output(out, data, labels, config, suffixes=[".json"])
+    result = cross_validate(
+        data,
+        method,
+        config,
+        folds=folds,
+        baselines=baselines,
+        curves=curves,
+        ablations=ablations,
+        genuine=genuine,
+        labels=labels or True,
+        device=device,
+    )
+    show_evaluation(result)
+    if out is None:
+        return None
+    with new_file(out) as draft:
+        draft.write_text(json.dumps(result, indent=2) + "\n")
+    return f"Wrote {out}."

@@ -1,0 +1,94 @@
+"""Commands that judge accounts with a trained model."""
+
+from pathlib import Path
+
+from trustnet.core.errors import InputError
+
+
+def score(
+    data: Path,
+    *,
+    out: Path,
+    model: Path | None = None,
+    fake_share: float | None = None,
+    precision: float | None = None,
+    config: Path | None = None,
+    device: str = "auto",
+) -> str:
+    """Give each account a probability of being fake, a verdict and the reasons.
+
+    Args:
+        out: The table to write: .csv, .tsv, .parquet or .jsonl.
+        model: A folder that `train` or `finetune` wrote. By default, the general model.
+    """
+    from trustnet.data.io.writing import check_output, write_table
+    from trustnet.detector import Detector
+
+    check_output(out, data)
+    scores = Detector.load(model, device, config).score(data, fake_share, precision)
+    write_table(scores, out)
+    counts = scores["verdict"].value_counts().sort("verdict").rows()
+    return f"Wrote {out}: {', '.join(f'{count:,} {verdict}' for verdict, count in counts)}."
+
+
+def report(
+    data: Path,
+    *,
+    out: Path,
+    model: Path | None = None,
+    labels: Path | None = None,
+    details: int = 200,
+    fake_share: float | None = None,
+    precision: float | None = None,
+    config: Path | None = None,
+    genuine: str | None = None,
+    device: str = "auto",
+) -> str:
+    """Write one HTML file in which to review accounts and label them.
+
+    Args:
+        out: The .html file to write.
+        model: A folder that `train` or `finetune` wrote. By default, the general model.
+        details: How many of the likeliest fakes come with their posts, topics and pictures.
+    """
+    from trustnet.data.io.writing import check_output
+    from trustnet.detector import Detector
+    from trustnet.report.page import write_report
+
+    check_output(out, data, suffixes=[".html"])
+    detector = Detector.load(model, device, config)
+    write_report(detector, detector.read(data, genuine, labels or True), out, details, fake_share, precision)
+    return f"Wrote {out}."
+
+
+def rank(
+    data: Path,
+    *,
+    model: Path,
+    out: Path,
+    topic: str | None = None,
+    posts: Path | None = None,
+    config: Path | None = None,
+    device: str = "auto",
+) -> str:
+    """Rank accounts by DeepTrust's reputation, and score their posts.
+
+    Args:
+        model: A folder that `train --method deeptrust` wrote.
+        out: The table of accounts to write: .csv, .tsv, .parquet or .jsonl.
+        topic: A keyword or hashtag. Only the accounts that posted on it are ranked.
+        posts: A further table to write, with a trust score for each post.
+    """
+    from trustnet.data.io.writing import check_output, write_table
+    from trustnet.detector import Detector
+    from trustnet.ranking import Ranking
+
+    if posts is not None and posts.resolve() == out.resolve():
+        raise InputError("--out and --posts name one file. Choose two.")
+    makers = {out: Ranking.accounts} | ({posts: Ranking.posts} if posts else {})
+    for path in makers:
+        check_output(path, data)
+    ranking = Ranking(Detector.load(model, device, config), data)
+    for path, table in {path: make(ranking, topic) for path, make in makers.items()}.items():
+        write_table(table, path)
+    return f"Wrote {' and '.join(map(str, makers))}."

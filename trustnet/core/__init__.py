@@ -1,0 +1,1 @@
+"""Errors, settings, atomic writes and console output."""

@@ -1,0 +1,1 @@
+"""Windows as tensors, and the datamodule that batches them."""

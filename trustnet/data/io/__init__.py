@@ -1,0 +1,1 @@
+"""Files, cells and times: bytes to typed tables, and back."""

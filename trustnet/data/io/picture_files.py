@@ -1,0 +1,33 @@
+"""The bytes of picture files, from inside the data folder only."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import xxhash
+
+from trustnet.data.io.limits import MAX_PICTURE_BYTES
+
+
+def read_picture(folder: Path | None, name: str) -> bytes | None:
+    """Only regular files inside `folder` are read, also by way of links. A URL is a name that is not there."""
+    if folder is None:
+        return None
+    try:
+        path = (folder / name.replace("\\", "/")).resolve()
+        if path.is_relative_to(folder.resolve()) and path.is_file() and path.stat().st_size <= MAX_PICTURE_BYTES:
+            return path.read_bytes()
+    except (OSError, ValueError, RuntimeError):  # a name too long, a null byte, a loop of links
+        pass
+    return None
+
+
+def picture_keys(folder: Path | None, names: Sequence[str]) -> list[bytes]:
+    """A digest of each file's content, and an empty one where there is no file."""
+
+    def key(name: str) -> bytes:
+        content = read_picture(folder, name)
+        return b"" if content is None else xxhash.xxh3_128_digest(content)
+
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(key, names))

@@ -1,0 +1,64 @@
+"""Result tables to files."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from trustnet.core.atomic import new_file
+from trustnet.core.errors import InputError
+from trustnet.data.exports.registry import export_of
+from trustnet.data.io.cells import FORMULA_START
+from trustnet.data.io.files import is_table
+from trustnet.data.io.folders import holds, table_named, tables_by_name
+from trustnet.data.io.listing import files_in
+from trustnet.data.layout import Layout
+from trustnet.data.schema import POSTS, USERS
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
+
+
+def check_output(out: Path, data: Path, *others: Path | None, suffixes: Iterable[str] = TABLE_SUFFIXES) -> None:
+    """Called before the work starts, so that a slip costs no time. `others` are further input files."""
+    if out.is_dir() or out.suffix.lower() not in suffixes:
+        raise InputError(f"--out {out} should be a file that ends in {' or '.join(suffixes)}.")
+    inputs = [data, *filter(None, others), *(_tables_of(data) if out.exists() else [])]
+    is_input = any(out.exists() and path.exists() and out.samefile(path) for path in inputs)
+    if out.resolve().is_relative_to(data.resolve()):
+        is_input |= bool(table_named(out) or (is_table(out) and (export_of(out) or _is_only_table(out, data))))
+    if is_input:
+        raise InputError(f"--out {out} would take the place of an input file. Choose another name.")
+
+
+def _tables_of(data: Path) -> list[Path]:
+    """The files that `data` would be read from, but for those of an export."""
+    tables = list(filter(is_table, files_in(data)))
+    named = tables_by_name(tables, data, Layout())
+    if {USERS.name, POSTS.name} & set(named.values()):
+        return list(named)
+    return [*named, *(path for path in tables if path.parent == data and holds(path, POSTS.name, Layout()))]
+
+
+def _is_only_table(path: Path, folder: Path) -> bool:
+    return all(other.samefile(path) for other in folder.rglob("*") if is_table(other))
+
+
+def write_table(table: pl.DataFrame, path: Path) -> None:
+    with new_file(path) as draft:
+        match path.suffix.lower():
+            case ".parquet":
+                write_parquet(table, draft)
+            case ".jsonl":
+                table.write_ndjson(draft)
+            case suffix:
+                # A leading apostrophe keeps a spreadsheet from running a cell. Our reader takes it off ids again.
+                inert = pl.col(pl.String).str.replace(f"^({FORMULA_START})", "'${1}")
+                table.with_columns(inert).write_csv(draft, separator="\t" if suffix == ".tsv" else ",")
+
+
+def write_parquet(table: pl.DataFrame, path: Path, **options: Any) -> None:
+    """By way of memory, since polars reports a full disk as a fault in the format."""
+    table.write_parquet(content := io.BytesIO(), **options)
+    path.write_bytes(content.getbuffer())

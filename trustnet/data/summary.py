@@ -1,0 +1,34 @@
+"""What a run read."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import polars as pl
+
+
+@dataclass
+class ReadSummary:
+    accounts: int = 0
+    posts: int = 0
+    pictures: int = 0
+    labels: Counter[str] = field(default_factory=Counter)
+    repeats: int = 0  # of posts
+    unjoined: int = 0  # labels and follows that name no account of the input
+    skipped: int = 0  # records that hold no account and no public post
+
+    def count_posts(self, posts: pl.DataFrame) -> None:
+        self.posts += posts.height
+        self.pictures += int(posts["images"].list.len().sum()) if "images" in posts else 0
+
+    def __str__(self) -> str:
+        labels = ", ".join(f"{count:,} {label}" for label, count in sorted(self.labels.items())[:8])
+        read = [_count(self.accounts, "account"), _count(self.posts, "post"), _count(self.pictures, "picture")]
+        skipped = f", and {_count(self.skipped, 'record')} with no account or public post" * bool(self.skipped)
+        return (
+            f"Read {', '.join(read)} and {_count(self.labels.total(), 'label')}{labels and f' ({labels})'}. Dropped "
+            f"{_count(self.repeats, 'repeated post')} and {_count(self.unjoined, 'row')} that joined nothing{skipped}."
+        )
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"

@@ -1,0 +1,1 @@
+"""Fast inference with pretrained encoders, and its cache."""

@@ -1,0 +1,65 @@
+"""What is graded: our methods, and the plain classifiers that the papers compare themselves with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from trustnet.features.table import FeatureTable
+from trustnet.heads.base import Prediction, labelled_rows
+from trustnet.heads.scaling import Scaler
+from trustnet.pipeline.method import Method
+
+Classifier = Callable[[int], Any]  # from the size of the smaller class, which few labels can make tiny
+
+SHALLOW_TREE: dict[str, Classifier] = {
+    "depth-2 tree": lambda _: DecisionTreeClassifier(max_depth=2, class_weight="balanced", random_state=0)
+}
+PAPER_BASELINES: dict[str, Classifier] = {
+    "tree": lambda _: DecisionTreeClassifier(min_samples_leaf=5, random_state=0),
+    "naive Bayes": lambda _: GaussianNB(var_smoothing=1e-3),
+    "logistic regression": lambda _: LogisticRegression(max_iter=1000),
+    "forest": lambda _: RandomForestClassifier(200, n_jobs=-1, random_state=0),
+    "kNN": lambda smaller: KNeighborsClassifier(min(10, 2 * smaller)),
+    "SVM": lambda smaller: CalibratedClassifierCV(SVC(), cv=min(3, smaller), ensemble=False),
+}
+
+
+@dataclass(frozen=True)
+class Estimator:
+    table: FeatureTable
+    fit_predict: Callable[[FeatureTable, pl.Series, FeatureTable], Prediction]
+
+    @classmethod
+    def of_method(cls, method: Method, table: FeatureTable) -> "Contender":
+        return cls(table, partial(_with_head, method))
+
+    @classmethod
+    def of_classifier(cls, classifier: Classifier, table: FeatureTable) -> "Contender":
+        return cls(table.without(table.vectors), partial(_with_classifier, classifier))
+
+
+def _with_head(method: Method, train: FeatureTable, labels: pl.Series, test: FeatureTable) -> Prediction:
+    head = method.build_head()
+    head.fit(train, labels)
+    return head.predict(test)
+
+
+def _with_classifier(classifier: Classifier, train: FeatureTable, labels: pl.Series, test: FeatureTable) -> Prediction:
+    train, _, is_fake = labelled_rows(train, labels)
+    probability = np.full(len(test), is_fake.mean())
+    if names := train.known_scalars():
+        scaler = Scaler.fit(train.matrix(names))
+        model = classifier(int(np.bincount(is_fake).min())).fit(scaler.transform(train.matrix(names)), is_fake)
+        probability = model.predict_proba(scaler.transform(test.matrix(names)))[:, 1]
+    return Prediction(probability, np.ones(len(test)), pl.repeat(None, len(test), dtype=pl.String, eager=True))

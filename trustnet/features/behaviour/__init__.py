@@ -1,0 +1,1 @@
+"""Features of profiles, posting times and activity."""

@@ -1,0 +1,127 @@
+"""What an account's posts look like, and how others respond to them."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, has_contact, without_addresses
+from trustnet.data.time_precision import MINUTE
+from trustnet.data.windows import Windows
+from trustnet.features.base import (
+    MIN_SAMPLE_SIZE,
+    Feature,
+    FeatureGroup,
+    commonest_share,
+    entropy,
+    over_posts,
+    repetition,
+    text_key,
+)
+from trustnet.features.table import FeatureTable
+
+_MARKS = {
+    "links": LINK,
+    "hashtags": HASHTAG,
+    "mentions": MENTION,
+    "emoji": EMOJI,
+    "digits": r"[0-9]",
+    "exclamations": r"[!！]",
+    "questions": r"[?？]",
+    "commas": r"[,，、]",
+    "brackets": r"[【《「『]",
+}
+_RESPONSES = {"likes": -1, "reposts": 0, "comments": -1}  # with their leanings
+
+_text, _length, _opening, _client = pl.col("text"), pl.col("length"), pl.col("opening"), pl.col("client_key")
+
+
+def _distinct_share(values: pl.Expr) -> pl.Expr:
+    return values.drop_nulls().n_unique() / values.count()
+
+
+def _share(name: str, what: str, holds: pl.Expr, monotone_direction: int = 0) -> Feature:
+    return Feature(f"{name}_share", f"share of {what}", holds.mean(), "share", monotone_direction)
+
+
+# EGSLA reads these three too.
+LENGTH = Feature("length_mean", "characters per post", _text.str.len_chars().mean())
+REPOSTS = replace(_share("repost", "reposts", pl.col("is_repost"), -1), portable=True, zero_may_be_unknown=True)
+LINKS = _share("links", "posts with links", _text.str.contains(LINK), 1)
+
+FEATURES = [
+    Feature("window_posts", "posts read", pl.len(), varies_with_depth=True),
+    LENGTH,
+    Feature("length_least", "characters in its shortest post", _length.min(), varies_with_depth=True),
+    Feature("length_spread", "spread of post lengths", _length.std()),
+    Feature(
+        "length_variation",
+        "variation in post length",
+        pl.when(_length.count() >= MIN_SAMPLE_SIZE).then(_length.std() / _length.mean()),
+        "share",
+        -1,
+    ),
+    _share("short", "posts under 15 characters", _length < 15),
+    *(Feature(f"{name}_per_post", f"{name} per post", pl.col(f"{name}_in_text").mean()) for name in _MARKS),
+    *(_share(name, f"posts with {name}", pl.col(f"{name}_in_text") > 0) for name in ("hashtags", "mentions", "emoji")),
+    LINKS,
+    _share("contact", "posts with contact details", pl.col("has_contact"), 1),
+    Feature(
+        "distinct_text_share",
+        "share of distinct texts",
+        _distinct_share(pl.col("text_key")),
+        "share",
+        varies_with_depth=True,
+    ),
+    Feature(
+        "distinct_opening_share",
+        "share of distinct openings",
+        _distinct_share(_opening),
+        "share",
+        varies_with_depth=True,
+    ),
+    Feature("equal_openings", "chance that two posts open alike", repetition(_opening), "share", 1),
+    _share("notice", "posts deleted or hidden", pl.col("is_notice")),
+    REPOSTS,
+    _share("repost_switch", "switches to or from reposting", pl.col("repost").diff().abs()),
+    _share("reply", "replies", pl.col("reply_to").is_not_null()),
+    *(
+        Feature(f"{name}_sum", f"{name} received", pl.col(name).mean() * pl.col(name).count(), varies_with_depth=True)
+        for name in _RESPONSES
+    ),
+    *(_share(f"with_{name}", f"posts with {name}", pl.col(name) > 0, lean) for name, lean in _RESPONSES.items()),
+    Feature(
+        "client_count",
+        "apps posted from",
+        pl.when(_client.count() > 0).then(_client.drop_nulls().n_unique()),
+        varies_with_depth=True,
+    ),
+    Feature("client_entropy", "variety of apps posted from, in bits", entropy(_client), varies_with_depth=True),
+    Feature("main_client_share", "share of posts from its main app", commonest_share(_client), "share"),
+    _share("picture", "posts with pictures", pl.col("image_count") > 0),
+    Feature("richness", "mix of posts with and without pictures, in bits", entropy(pl.col("image_count") > 0)),
+]
+
+
+class ContentFeatures(FeatureGroup):
+    def compute(self, windows: Windows, device: str) -> FeatureTable:
+        counts = {
+            f"{name}_in_text": (
+                without_addresses(_text) if name in ("hashtags", "mentions") else _text
+            ).str.count_matches(pattern)
+            for name, pattern in _MARKS.items()
+        }
+        if "mentions" in windows.posts.columns:
+            counts["mentions_in_text"] = pl.col("mentions").list.len()
+        # Posts without a clock are in no known order.
+        is_ordered = pl.col("time_precision") <= MINUTE
+        return over_posts(
+            FEATURES,
+            windows,
+            length=_text.str.len_chars(),
+            text_key=text_key(_text),
+            opening=text_key(_text.str.slice(0, 6)),
+            has_contact=has_contact(_text),
+            repost=pl.when(is_ordered).then(pl.col("is_repost").cast(pl.Int8)),
+            client_key=text_key(pl.col("client")),
+            **counts,
+        )

@@ -1,0 +1,77 @@
+"""UCSSVM's raw measures: how complete a profile is, the ladder steps of its texts, and the reach of its posts."""
+
+import polars as pl
+
+from trustnet.core.settings import Settings
+from trustnet.data.windows import Windows
+from trustnet.features.base import Feature, FeatureGroup, over_posts, over_users
+from trustnet.features.table import FeatureTable
+
+_TEXT_FIELDS = (
+    "screen_name",
+    "gender",
+    "birthday",
+    "education",
+    "description",
+    "url",
+    "occupation",
+    "company",
+    "hometown",
+    "tags",
+)
+_OTHER_FIELDS = ("user_id", "followers", "following", "mutual_followers")
+
+
+class Ladder(Settings):
+    """A text's set is the `marks` whose pattern it matches. `steps` are label sets, from the lowest."""
+
+    marks: dict[str, str]
+    steps: list[list[str]]
+
+    def step(self, text: pl.Expr) -> pl.Expr:
+        """From 0 to 1: the step whose set is nearest by Jaccard similarity, and the lowest among equals."""
+        has = {mark: text.str.contains(pattern) for mark, pattern in self.marks.items()}
+        likeness = []
+        for labels in self.steps:
+            both = pl.sum_horizontal(pl.lit(0), *(has[mark] for mark in labels))
+            either = pl.sum_horizontal(*has.values()) + len(labels) - both
+            likeness.append(pl.when(either > 0).then(both / either).otherwise(1.0))
+        return pl.concat_list(likeness).list.arg_max() / (len(self.steps) - 1)
+
+    def model_post_init(self, context: object) -> None:
+        if (
+            len(self.steps) < 2
+            or not self.marks
+            or not {mark for labels in self.steps for mark in labels} <= set(self.marks)
+        ):
+            raise ValueError("a ladder needs two or more steps, made of its own marks")
+        try:
+            pl.select(self.step(pl.lit("")))
+        except pl.exceptions.ComputeError as error:
+            raise ValueError(f"a mark is no regular expression ({' '.join(str(error).split()):.150})") from error
+
+
+class CredibilityFeatures(FeatureGroup):
+    ladders: dict[str, Ladder]  # by column of `users`
+
+    def compute(self, windows: Windows, device: str) -> FeatureTable:
+        users, posts = windows.users, windows.posts
+        filled = [pl.col(name) != "" for name in _TEXT_FIELDS if name in users]
+        profile = [
+            Feature(
+                f"{column}_step",
+                f"grade of its {column.replace('_', ' ')}",
+                ladder.step(pl.col(column).cast(pl.String)),
+            )
+            for column, ladder in self.ladders.items()
+        ]
+        profile.append(Feature("mutual_followers", "mutual followers", pl.col("mutual_followers")))
+        if filled:
+            filled += [pl.col(name).is_not_null() for name in _OTHER_FIELDS if name in users]
+            profile.append(Feature("integrity", "share of its profile filled in", pl.mean_horizontal(filled)))
+        content = [Feature("spread_breadth", "reposts a post", pl.col("reposts").mean())]
+        if responses := [name for name in ("likes", "comments") if name in posts]:
+            known = pl.any_horizontal(pl.col(responses).is_not_null()).any()
+            breadth = pl.when(known).then(pl.sum_horizontal(responses).sum() / (pl.len() + 1))
+            content.append(Feature("influence_breadth", "likes and comments a post", breadth))
+        return over_users(profile, users) | over_posts(content, windows)

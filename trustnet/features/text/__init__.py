@@ -1,0 +1,1 @@
+"""Features of what accounts write."""

@@ -1,0 +1,122 @@
+"""How an account writes. Only its own posts count, so a crawl gives the same values with or without reposts."""
+
+import polars as pl
+
+from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, has_contact
+from trustnet.data.windows import Windows
+from trustnet.features.base import (
+    Feature,
+    FeatureGroup,
+    commonest,
+    commonest_count,
+    over_posts,
+    repetition,
+    surely_exceeds,
+    text_key,
+)
+from trustnet.features.table import FeatureTable
+
+_MIN_POSTS = 3
+_MIN_TEXT_BYTES = 15  # anyone may say "thanks" twice
+_REPLY = r"^(?:回复)?@"
+_EMOTICON = rf"{EMOJI}|[:;]-?[)(DP]|哈哈|[Hh]aha|[Jj]aja"
+_PROMOTION = (
+    "抽奖|红包|优惠|包邮|代购|代理|兼职|赚钱|免费|领取|下单|购买|折扣|秒杀|促销|返利|抢购|福利|特价|加盟|招募|中奖|好礼|大奖|"
+    r"(?i-u:\b(?:free|buy|sale|discount|deals?|offer|earn|cash|income|followers|click|promo|giveaway|airdrop|gratis"
+    r"|oferta|descuento)\b)"
+)
+# Platforms wrap every link, and their own pictures, in these.
+_SITE, _WRAPPERS = r"https?://(?:www\.)?([A-Za-z0-9.\-]+)", ["t.co", "t.cn"]
+
+_text, _size, _site = pl.col("text"), pl.col("size"), pl.col("site")
+_posts = _text.count()
+
+
+def _share(name: str, what: str, count: pl.Expr, monotone_direction: int, conduct_from: float | None = None) -> Feature:
+    """`what` follows "31 of 40 posts". From the share `conduct_from`, it is evidence of conduct."""
+    return Feature(
+        name,
+        f"share of own posts that {what}",
+        pl.when(_posts >= _MIN_POSTS).then(count / _posts),
+        "share",
+        monotone_direction,
+        portable=True,
+        evidence=pl.format(f"{{}} of {{}} posts {what}", count, _posts),
+        conduct=None if conduct_from is None else surely_exceeds(count, _posts, conduct_from),
+    )
+
+
+def _repeats(keys: pl.Expr) -> pl.Expr:
+    return keys.count() - keys.drop_nulls().n_unique()
+
+
+FEATURES = [
+    _share("own_link_share", "have a link", pl.col("has_link").sum(), 1, 0.9),
+    _share("own_contact_share", "give contact details", pl.col("has_contact").sum(), 1, 0.1),
+    _share("own_promotion_share", "advertise or offer a prize", pl.col("promotes").sum(), 1, 0.5),
+    _share("own_copy_share", "repeat an earlier text", _repeats(pl.col("words_key")), 1, 0.3),
+    _share("own_template_share", "open as an earlier one does", _repeats(pl.col("opening_key")), 1, 0.6),
+    _share("own_reply_share", "reply to someone", pl.col("is_reply").sum(), -1),
+    _share("own_mention_share", "mention someone", pl.col("has_mention").sum(), -1),
+    _share("own_emoticon_share", "have emoji or laughter", pl.col("has_emoticon").sum(), -1),
+    _share("own_short_share", "are a few words long", (_size < 30).sum(), -1),
+    Feature(
+        "own_site_share",
+        "share of own posts that link to one site",
+        pl.when(_posts >= _MIN_POSTS).then(commonest_count(_site).fill_null(0) / _posts),
+        "share",
+        1,
+        portable=True,
+        evidence=pl.format("{} of {} posts link to one site, {}", commonest_count(_site), _posts, commonest(_site)),
+        conduct=surely_exceeds(commonest_count(_site), _posts, 0.5),
+    ),
+    Feature(
+        "own_equal_openings",
+        "chance that two own posts open alike",
+        repetition(pl.col("opening_key"), _MIN_POSTS),
+        "share",
+        1,
+        portable=True,
+    ),
+    Feature(
+        "own_size_variation",
+        "variation in the length of its own posts",
+        pl.when(_posts >= _MIN_POSTS).then(_size.std() / _size.mean()),
+        "share",
+        -1,
+        portable=True,
+    ),
+]
+
+
+class StyleFeatures(FeatureGroup):
+    def compute(self, windows: Windows, device: str) -> FeatureTable:
+        if "text" not in (posts := windows.posts):
+            return FeatureTable(len(windows))
+        is_repost = _text.str.starts_with("RT @") | (
+            pl.col("is_repost").fill_null(False) if "is_repost" in posts else False
+        )
+        # A thread or a search gives every post the same mention or hashtag, which says nothing of its author.
+        own = posts.filter(~is_repost, _text != "").with_columns(
+            words=_text.str.replace_all(rf"^回复|{LINK}|{MENTION}[:：]?|{HASHTAG}", "").str.strip_chars()
+        )
+        letters = pl.col("words").str.replace_all(r"\P{L}+", "").str.to_lowercase()
+        own = own.with_columns(letters=letters).with_columns(
+            pl.when(pl.col("letters").str.len_bytes() >= _MIN_TEXT_BYTES).then("letters")
+        )
+        site = _text.str.extract(_SITE).str.to_lowercase()
+        return over_posts(
+            FEATURES,
+            Windows(windows.users, own),
+            "own posts",
+            size=pl.col("words").str.len_bytes(),  # bytes, since a Chinese character says about what three letters do
+            words_key=text_key(pl.col("letters")),
+            opening_key=text_key(pl.col("letters").str.slice(0, 6)),
+            site=pl.when(~site.is_in(_WRAPPERS)).then(site),
+            has_link=_text.str.contains(LINK),
+            has_contact=has_contact(_text),
+            has_mention=_text.str.contains(MENTION),
+            has_emoticon=_text.str.contains(_EMOTICON),
+            is_reply=_text.str.contains(_REPLY),
+            promotes=pl.col("words").str.contains(_PROMOTION),
+        )

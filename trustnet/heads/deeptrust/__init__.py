@@ -1,0 +1,1 @@
+"""DeepTrust's head: reputation and an MLP."""

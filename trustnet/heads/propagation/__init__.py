@@ -1,0 +1,1 @@
+"""EGSLA's head: label propagation."""

@@ -1,0 +1,1 @@
+"""MAPM's head: spectral clustering."""

@@ -1,0 +1,76 @@
+"""What sets each cluster apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from trustnet.data.labels import FAKE, GENUINE
+from trustnet.features.table import FeatureTable
+from trustnet.features.units import Unit, format_value
+from trustnet.heads.reasons import MAX_REASONS
+from trustnet.heads.scaling import Scaler
+
+_NOTABLE = 0.25  # standard deviations from the other accounts
+_MAJORITY = 0.6
+
+
+@dataclass(frozen=True)
+class ClusterSummary:
+    name: str
+    accounts: int
+    traits: str
+    labelled: int
+    fakes: int
+    kind: str | None  # the commonest kind among its fakes
+
+
+def summarise_clusters(table: FeatureTable, labels: pl.Series, clusters: np.ndarray) -> list[ClusterSummary]:
+    """A cluster is named after the label that most of it has, or else after its behaviour."""
+    names = table.known_scalars()
+    values = table.matrix(names)
+    # Missing values sit at the mean, so a number that few accounts have cannot stand out by chance.
+    scaled = Scaler.fit(values).transform(values)
+    portraits: list[ClusterSummary] = []
+    for cluster in range(clusters.max() + 1):
+        inside = clusters == cluster
+        traits = _traits(values, scaled, inside, [table.descriptions[name] for name in names], table.units(names))
+        known = labels.filter(inside).drop_nulls()
+        fakes = known.filter(known != GENUINE)
+        kind = fakes.mode().sort()[0] if len(fakes) else None
+        name = ", ".join(list(traits)[:2]) or "typical accounts"
+        for label, count in (
+            (FAKE, len(fakes)),
+            (kind, (fakes == kind).sum() if kind else 0),
+            (GENUINE, len(known) - len(fakes)),
+        ):
+            if label and count and count >= _MAJORITY * len(known):
+                name = label
+        if name in (summary.name for summary in portraits):
+            name = f"{name} ({cluster})"
+        described = "; ".join(f"{trait} ({figures})" for trait, figures in traits.items())
+        portraits.append(
+            ClusterSummary(name, int(inside.sum()), described, len(known), len(fakes), None if kind == FAKE else kind)
+        )
+    return portraits
+
+
+def _traits(
+    values: np.ndarray, scaled: np.ndarray, inside: np.ndarray, descriptions: list[str], units: list[Unit]
+) -> dict[str, str]:
+    """The largest differences from the other accounts, each with the two medians."""
+    if inside.all():
+        return {}
+    difference = scaled[inside].mean(0) - scaled[~inside].mean(0)
+    traits = {}
+    for column in np.argsort(-np.abs(difference), kind="stable")[:MAX_REASONS]:
+        if abs(difference[column]) >= _NOTABLE:
+            ours, theirs = (
+                format_value(
+                    pl.lit(pl.Series(values[rows, column]).fill_nan(None)).median(), pl.lit(units[column])
+                ).fill_null("not known")
+                for rows in (inside, ~inside)
+            )
+            level = "high" if difference[column] > 0 else "low"
+            traits[f"{level} {descriptions[column]}"] = pl.select(pl.format("{} against {}", ours, theirs)).item()
+    return traits

@@ -1,0 +1,1 @@
+"""UCSSVM's head: an SVM on two credibilities."""

@@ -1,0 +1,87 @@
+"""What the Lightning modules have in common."""
+
+import logging
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar, cast
+
+import torch
+from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from pytorch_lightning.utilities.warnings import PossibleUserWarning
+from torch import Tensor
+
+from trustnet.data.batches.datamodule import WindowDataModule
+from trustnet.data.batches.tensors import Batch
+from trustnet.models.network import Network
+from trustnet.models.weights import Weights
+
+Net = TypeVar("Net", bound=Network)
+
+
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    """Silence advice on choices that are made on purpose, such as no workers on a CPU or a frozen encoder."""
+    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels = [logger.level for logger in loggers]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PossibleUserWarning)
+        warnings.filterwarnings("ignore", "LightningCLI's args parameter|Checkpoint directory|GPU available but not")
+        for category in (DeprecationWarning, FutureWarning):
+            warnings.filterwarnings("ignore", category=category, module="pytorch_lightning")
+        try:
+            for logger in loggers:
+                logger.setLevel(logging.WARNING)
+            yield
+        finally:
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)
+
+
+class NetworkModule(LightningModule, ABC, Generic[Net]):
+    """Builds its network to fit the data, and logs `train_loss` and `val_loss`."""
+
+    network: Net
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.start_from: str | None = None  # a checkpoint to train further
+        self.strict_loading = False  # checkpoints leave out frozen weights
+
+    @abstractmethod
+    def build(self, data: WindowDataModule) -> Net: ...
+
+    @abstractmethod
+    def loss(self, batch: Batch) -> Tensor: ...
+
+    @property
+    def data(self) -> WindowDataModule:
+        return cast(Any, self.trainer).datamodule
+
+    def configure_model(self) -> None:
+        if not hasattr(self, "network"):
+            self.network = self.build(self.data)
+            if self.start_from is not None:
+                Weights.load(self.start_from, self.network.name).copy_into(self.network.weights())
+
+    def training_step(self, batch: Batch) -> Tensor:
+        loss = self.loss(batch)
+        self.log("train_loss", loss, prog_bar=True, batch_size=len(batch["labels"]))
+        return loss
+
+    def validation_step(self, batch: Batch) -> None:
+        self.log("val_loss", self.loss(batch), prog_bar=True, batch_size=len(batch["labels"]), sync_dist=True)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["state_dict"] = {f"network.{name}": value for name, value in self.network.weights().tensors.items()}
+
+    def scheduled_adamw(self, peak_rate: float) -> OptimizerLRScheduler:
+        """A short warm-up, then a straight line down to zero."""
+        optimizer = torch.optim.AdamW([tensor for tensor in self.parameters() if tensor.requires_grad], peak_rate)
+        steps = self.trainer.estimated_stepping_batches
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: max(0.0, min((step + 1) / (0.05 * steps + 1), 1 - step / steps))
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}

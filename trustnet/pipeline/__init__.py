@@ -1,0 +1,1 @@
+"""Methods and configs, feature extraction, model folders and verdicts."""

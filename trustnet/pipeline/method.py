@@ -1,0 +1,52 @@
+"""A method: a window, feature groups and a head, as a file in `configs/` lays them out."""
+
+import pkgutil
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from trustnet.core.errors import InputError
+from trustnet.core.settings import Settings, validated
+from trustnet.core.shipped import CONFIGS
+from trustnet.features.base import FeatureGroup
+from trustnet.features.registry import FEATURE_GROUPS
+from trustnet.heads.base import Head
+from trustnet.heads.registry import HEADS
+from trustnet.pipeline.config import Config, method_keys, read_config
+from trustnet.pipeline.verdicts import Verdicts
+
+
+class WindowSettings(Settings):
+    max_posts: PositiveInt = 200
+    max_days: PositiveFloat | None = None
+
+
+class Method(Settings):
+    name: str
+    window: WindowSettings = Field(default_factory=WindowSettings)
+    features: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]
+    head: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1, max_length=1)]
+    verdicts: Verdicts = Field(default_factory=Verdicts)
+
+    @classmethod
+    def named(cls, name: str, config: Config | None = None) -> "Method":
+        """The shipped method `name`, with each top-level key of `config` in place of its own."""
+        files = {path.stem: read_config(path) for path in sorted(CONFIGS.glob("*.yaml"))}
+        methods = {stem: settings for stem, settings in files.items() if "head" in settings}
+        if name not in methods:
+            raise InputError(f"There is no method {name!r}. The methods are: {', '.join(methods)}.")
+        return validated(cls, methods[name] | method_keys(config), "The config")
+
+    def build_group(self, name: str) -> FeatureGroup:
+        return _build("feature group", FEATURE_GROUPS, name, self.features.get(name))
+
+    def build_head(self) -> Head:
+        return _build("head", HEADS, *next(iter(self.head.items())))
+
+
+def _build(role: str, registry: Mapping[str, str], name: str, settings: Mapping[str, Any] | None) -> Any:
+    # Only registered names are resolved, so a config cannot name code to run.
+    if name not in registry:
+        raise InputError(f"There is no {role} {name!r}. Choose from: {', '.join(registry)}.")
+    return validated(pkgutil.resolve_name(registry[name]), settings or {}, f"The {role} {name}")
