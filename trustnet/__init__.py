@@ -11,11 +11,10 @@ if TYPE_CHECKING:
     from trustnet.data.convert import convert
     from trustnet.data.layout import Layout
     from trustnet.data.synthetic.generator import synthesize
-    from trustnet.detector import Detector
+    from trustnet.detector import Detector, rank_accounts, score_posts
     from trustnet.evaluation.comparison import evaluate
     from trustnet.features.coordination.groups import find_groups
     from trustnet.pipeline.config import Config
-    from trustnet.ranking import rank_accounts, score_posts
     from trustnet.report.page import write_report
 
 __all__ = [
@@ -39,11 +38,11 @@ _HOMES = {
     "convert": "data.convert",
     "evaluate": "evaluation.comparison",
     "find_groups": "features.coordination.groups",
-    "rank_accounts": "ranking",
-    "score_posts": "ranking",
+    "rank_accounts": "detector",
+    "score_posts": "detector",
     "read_accounts": "data.accounts",
     "write_report": "report.page",
-    "synthesize": "data.synthetic",
+    "synthesize": "data.synthetic.generator",
 }
 
 

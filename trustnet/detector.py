@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
@@ -23,7 +23,7 @@ from trustnet.data.shards import Shards, open_shards
 from trustnet.data.windows import Windows
 from trustnet.features.base import FeatureGroup
 from trustnet.features.table import FeatureTable
-from trustnet.heads.base import Head
+from trustnet.heads.base import Ability, Head
 from trustnet.pipeline.config import Config, RunSettings, method_keys
 from trustnet.pipeline.extraction import ByGroup, Extraction, Result, TrainingRows, columns_of, join_tables
 from trustnet.pipeline.method import Method
@@ -33,12 +33,9 @@ from trustnet.pipeline.scores import score_rows
 from trustnet.pipeline.verdicts import Verdicts
 
 if TYPE_CHECKING:
-    from trustnet.heads.fused.head import FusedHead
-    from trustnet.heads.spectral.head import SpectralHead
     from trustnet.heads.spectral.summaries import ClusterSummary
 
-SomeHead = TypeVar("SomeHead", bound=Head)
-
+_METHODS_THAT_CAN = {"finetune": "the default method", "cluster": "mapm or embeddings", "rank": "deeptrust"}
 _ALWAYS_WRITTEN = ("interval_error", "consistency", "forgery")
 
 
@@ -53,15 +50,16 @@ class Detector:
     def __init__(
         self, method: str | Method | Model = "trustnet", config: Config | None = None, device: str = "auto"
     ) -> None:
-        if device not in ("auto", "cpu"):
-            from trustnet.models.hardware import pick_device
-
-            pick_device(device)
         self.run, self.device = RunSettings.of(config), device
         if not isinstance(method, Model):
             method = Method.named(method, config) if isinstance(method, str) else method
             method = Model(method, {name: method.build_group(name) for name in method.features}, method.build_head())
         self.model = method
+        if device not in ("auto", "cpu"):
+            from trustnet.models.hardware import pick_device
+
+            if pick_device(device).type != method.head.device:
+                log.info("Encoders run on %s. The head runs on the %s.", device, method.head.device)
 
     @classmethod
     def load(cls, path: str | PathLike[str] | None = None, device: str = "auto", config: Config | None = None) -> Self:
@@ -81,23 +79,24 @@ class Detector:
         return self._require_fitted()
 
     @property
-    def portraits(self) -> "list[Portrait]":
+    def portraits(self) -> "list[ClusterSummary]":
         """Each cluster's name, size and traits."""
         self._require_fitted()
-        return self._spectral_head().portraits
+        return self._head("cluster").summaries
 
     def fit(self, data: "Data | list[Data]", genuine: str | None = None, labels: Labels = True) -> Self:
         """A list of sets from several platforms gives a general model, which also judges platforms new to it.
 
         A set of the list that has no labels is taken as an ordinary crawl, whose accounts are mostly genuine.
         """
-        given = data if isinstance(data, list) else [data]
+        if len(given := data if isinstance(data, list) else [data]) > 1:
+            self._head("finetune")
         sets = [self._training_rows(each, genuine, labels, need_labels=len(given) == 1) for each in given]
         head = self.method.build_head()
         if len(sets) == 1:
             head.fit(sets[0].table, sets[0].labels)
         else:
-            _fused(head, self.method).fit_general([(rows.table, rows.labels) for rows in sets])
+            head.fit_general([(rows.table, rows.labels) for rows in sets])
         self.model = replace(self.model, head=head, training=TrainingInfo.of(sets))
         return self
 
@@ -113,7 +112,7 @@ class Detector:
 
         `encoder_layers` also trains that many top layers of a text `encoder`, by default a multilingual one.
         """
-        head, before = _fused(self.model.head, self.method), self.training
+        head, before = self._head("finetune"), self.training
         adapted = type(self)(self.model.with_default_features(), device=self.device)
         adapted.run, spent = self.run, np.zeros(0, np.uint64)
         if encoder_layers:
@@ -151,7 +150,7 @@ class Detector:
         self, data: Data, clusters: int | None = None, genuine: str | None = None, labels: Labels = True
     ) -> pl.DataFrame:
         """Fit clusters, and return `user_id`, `cluster` and `cluster_name`. Labels, if any, only name them."""
-        head = self._spectral_head()
+        head = self._head("cluster")
         changes = {} if clusters is None else {"clusters": clusters}
         head = validated(type(head), head.model_dump() | changes, "The call")
         rows = self._training_rows(data, genuine, labels, need_labels=False)
@@ -161,7 +160,7 @@ class Detector:
 
     def assign(self, data: Data) -> pl.DataFrame:
         """Place accounts in the clusters that are already fitted."""
-        head = self._spectral_head()
+        head = self._head("cluster")
         parts = self._map_new(
             data, lambda windows, tables: (windows.users["user_id"], head.assign(join_tables(windows, tables)))
         )
@@ -191,21 +190,27 @@ class Detector:
 
         def finish(windows: Windows, tables: ByGroup) -> tuple[pl.DataFrame, FeatureTable]:
             table = join_tables(windows, tables)
-            return score(windows.users, table), replace(table, vectors={}, evidence={}) if keep else FeatureTable(
+            return score(windows.users, table), replace(table, vectors={}, quotes={}) if keep else FeatureTable(
                 len(table)
             )
 
         scores, tables = zip(*self._map_new(data, finish), strict=True)
         return pl.concat(scores), FeatureTable.concat(tables)
 
-    def read_new(self, data: Data) -> tuple[Windows, FeatureTable]:
-        """The windows of accounts to be judged, and those of their features that training used."""
-        accounts = self.read(data, labels=False)
-        return self._extraction([]).windows(accounts), FeatureTable.concat(self._map_new(accounts, join_tables))
+    def rank(self, data: Data, topic: str | None = None, posts: bool = False) -> list[pl.DataFrame]:
+        """DeepTrust's ranking of the accounts and, with `posts`, a second table with the trust of each post."""
+        head, accounts = self._head("rank"), self.read(data, labels=False)
+        windows = self._extraction([]).windows(accounts)
+        ranking = head.ranking(windows, FeatureTable.concat(self._map_new(accounts, join_tables)))
+        if not posts:
+            return [ranking.accounts(topic)]
+        for name in self.training.groups:
+            windows = replace(windows, posts=self.model.group(name).per_post(windows, self.device))
+        return [ranking.accounts(topic), ranking.posts(windows.posts, topic)]
 
-    def head_of(self, kind: type[SomeHead], methods: str) -> SomeHead:
-        if not isinstance(self.model.head, kind):
-            raise InputError(f"The method {self.method.name} cannot do this. Use {methods}.")
+    def _head(self, ability: Ability) -> Head:
+        if ability not in self.model.head.abilities:
+            raise InputError(f"The method {self.method.name} cannot do this. Use {_METHODS_THAT_CAN[ability]}.")
         return self.model.head
 
     @contextmanager
@@ -241,24 +246,19 @@ class Detector:
             raise InputError("This detector is not trained. Call fit, or load a saved one.")
         return self.model.training
 
-    def _spectral_head(self) -> "SpectralHead":
-        from trustnet.heads.spectral.head import SpectralHead
-
-        return self.head_of(SpectralHead, "mapm or embeddings")
-
     def _cluster_rows(self, ids: pl.Series, clusters: np.ndarray) -> pl.DataFrame:
         names = pl.Series([summary.name for summary in self.portraits])
         return pl.DataFrame({"user_id": ids, "cluster": clusters, "cluster_name": names.gather(clusters)})
 
 
-def _fused(head: Head, method: Method) -> "FusedHead":
-    from trustnet.heads.fused.head import FusedHead
+def rank_accounts(detector: Detector, data: Data, topic: str | None = None) -> pl.DataFrame:
+    """Rank the accounts of `data` by reputation, with a deeptrust `detector`. A `topic` keeps those on it."""
+    return detector.rank(data, topic)[0]
 
-    if not isinstance(head, FusedHead):
-        raise InputError(
-            f"The method {method.name} takes neither fine-tuning nor several sets. Use the default method."
-        )
-    return head
+
+def score_posts(detector: Detector, data: Data, topic: str | None = None) -> pl.DataFrame:
+    """Give each post of `data` a trust score, with a deeptrust `detector`. With a `topic`, the posts on it."""
+    return detector.rank(data, topic, posts=True)[1]
 
 
 def _scalar_rows(windows: Windows, tables: ByGroup) -> pl.DataFrame:

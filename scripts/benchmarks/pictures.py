@@ -19,7 +19,7 @@ def both_modules(folder: Path, device: str) -> Iterator[Row]:
     with scratch_with_empty_cache():
         encoder = features.readers(device).pictures
         encoder.encode(folder, [first])
-        (vectors, cold), warm = timed(encoder.encode, folder, names), timed(encoder.encode, folder, names)[1]
+        (ours, cold), warm = timed(encoder.encode, folder, names), timed(encoder.encode, folder, names)[1]
     target = encoder.runners["forgery"].device
     networks = [
         ForgeryDetector.for_inference(features.forgery_weights).to(target),
@@ -35,8 +35,8 @@ def both_modules(folder: Path, device: str) -> Iterator[Row]:
     exact, seconds = timed(list, map(one, names))
     odds, vectors = map(np.stack, zip(*exact, strict=True))
     cosine, shift = (
-        (vectors["consistency"].values * vectors).sum(1).min(),
-        np.abs(vectors["forgery"].values - odds).max(),
+        (ours["consistency"].values * vectors).sum(1).min(),
+        np.abs(ours["forgery"].values - odds).max(),
     )
     yield Row(
         "both picture modules",

@@ -12,7 +12,7 @@ from PIL import Image
 
 import trustnet
 from trustnet import Detector, read_accounts
-from trustnet.data.batches import decoding as images
+from trustnet.data.batches import decoding
 from trustnet.data.batches.decoding import decode_picture
 from trustnet.data.io.picture_files import read_picture
 from trustnet.features.pictures.group import ImageFeatures
@@ -64,7 +64,7 @@ def test_a_large_jpeg_is_decoded_small():
 def test_truncated_and_oversized_pictures_are_missing(monkeypatch):
     whole = encoded(Image.effect_noise((64, 64), 50), "JPEG")
     assert decode_picture(whole[: len(whole) // 2]) is None
-    monkeypatch.setattr(images, "MAX_PIXELS", 64 * 64 - 1)
+    monkeypatch.setattr(decoding, "MAX_PIXELS", 64 * 64 - 1)
     assert decode_picture(whole) is None
 
 

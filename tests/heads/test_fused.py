@@ -158,7 +158,7 @@ def test_ngram_scores_against_scikit_learns_tf_idf():
     table = FeatureTable(80, vectors={"words": VectorFeature(counts, np.ones(80, bool))})
     rows = TfidfTransformer(sublinear_tf=True).fit_transform(counts).toarray()
     reference = RidgeClassifier(0.1, class_weight="balanced").fit(rows, is_fake)
-    scores = LinearModel.blank("words", table.vectors["words"]).fit(table, is_fake).logits(table)
+    scores = LinearModel.unfitted("words", table.vectors["words"]).fit(table, is_fake).logits(table)
     np.testing.assert_allclose(scores, reference.decision_function(rows), atol=0.02)
 
 

@@ -81,11 +81,11 @@ def curve_table(curves: dict[str, Any], curve: str) -> tuple[list[str], list[lis
     return ["method", *next(iter(curves.values()))[curve]], rows
 
 
-def show_clusters(portraits: "Sequence[Portrait]") -> None:
+def show_clusters(summaries: "Sequence[ClusterSummary]") -> None:
     show_table(
         "Clusters",
         ["cluster", "name", "accounts", "what sets it apart (its median against the others')"],
-        ([number, summary.name, summary.accounts, summary.traits] for number, summary in enumerate(portraits)),
+        ([number, summary.name, summary.accounts, summary.traits] for number, summary in enumerate(summaries)),
     )
 
 

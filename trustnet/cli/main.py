@@ -11,9 +11,7 @@ from typing import Any
 
 from jsonargparse import ArgumentParser
 
-from trustnet.cli import SHARED_HELP, exploring, housekeeping
-from trustnet.cli import learning as training
-from trustnet.cli import scoring as judging
+from trustnet.cli import SHARED_HELP, exploring, housekeeping, learning, scoring
 from trustnet.core.console import log
 from trustnet.core.errors import InputError
 from trustnet.core.signals import exit_on_signals
@@ -21,14 +19,14 @@ from trustnet.core.signals import exit_on_signals
 COMMANDS: dict[str, Callable[..., str | None]] = {
     command.__name__: command
     for command in (
-        judging.score,
-        judging.report,
-        training.finetune,
-        training.train,
-        training.evaluate,
+        scoring.score,
+        scoring.report,
+        learning.finetune,
+        learning.train,
+        learning.evaluate,
         exploring.cluster,
         exploring.groups,
-        judging.rank,
+        scoring.rank,
         exploring.features,
         housekeeping.convert,
         housekeeping.synth,

@@ -81,14 +81,12 @@ def rank(
     """
     from trustnet.data.io.writing import check_output, write_table
     from trustnet.detector import Detector
-    from trustnet.ranking import Ranking
 
     if posts is not None and posts.resolve() == out.resolve():
         raise InputError("--out and --posts name one file. Choose two.")
-    makers = {out: Ranking.accounts} | ({posts: Ranking.posts} if posts else {})
-    for path in makers:
+    paths = [out] if posts is None else [out, posts]
+    for path in paths:
         check_output(path, data)
-    ranking = Ranking(Detector.load(model, device, config), data)
-    for path, table in {path: make(ranking, topic) for path, make in makers.items()}.items():
+    for path, table in zip(paths, Detector.load(model, device, config).rank(data, topic, bool(posts)), strict=True):
         write_table(table, path)
-    return f"Wrote {' and '.join(map(str, makers))}."
+    return f"Wrote {' and '.join(map(str, paths))}."

@@ -9,7 +9,6 @@ from sklearn import metrics
 
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Head
-from trustnet.heads.spectral.head import SpectralHead
 
 _MODULES = {
     "SIDN": ["interval_error", "interval_embedding"],
@@ -33,10 +32,10 @@ def ablated_tables(table: FeatureTable) -> dict[str, FeatureTable | None]:
 
 def cluster_figures(head: Head, table: FeatureTable) -> dict[str, Any]:
     """The three internal figures, of clusters fitted on all accounts without labels. Other heads have none."""
-    if not isinstance(head, SpectralHead):
+    if not {"cluster", "embed"} <= head.abilities:
         return {}
     clusters = head.fit_assign(table, pl.repeat(None, len(table), dtype=pl.String, eager=True))
-    points = head.points(table)
+    points = head.embed(table)
     sample = np.random.default_rng(0).permutation(len(points))[:_SILHOUETTE_SAMPLE]
     if not 1 < len(np.unique(clusters[sample])) < len(sample):
         return {}

@@ -41,11 +41,11 @@ class Estimator:
     fit_predict: Callable[[FeatureTable, pl.Series, FeatureTable], Prediction]
 
     @classmethod
-    def of_method(cls, method: Method, table: FeatureTable) -> "Contender":
+    def of_method(cls, method: Method, table: FeatureTable) -> "Estimator":
         return cls(table, partial(_with_head, method))
 
     @classmethod
-    def of_classifier(cls, classifier: Classifier, table: FeatureTable) -> "Contender":
+    def of_classifier(cls, classifier: Classifier, table: FeatureTable) -> "Estimator":
         return cls(table.without(table.vectors), partial(_with_classifier, classifier))
 
 

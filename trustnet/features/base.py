@@ -16,13 +16,14 @@ from trustnet.features.units import Unit
 
 MIN_ACCOUNTS_TO_COMPARE = 200  # signals between accounts are missing in a smaller input
 MIN_SAMPLE_SIZE = 8  # posts, or pauses
-_EVIDENCE, _CONDUCT = ":evidence", ":conduct"
+_QUOTE, _CONDUCT = ":quote", ":conduct"
 
 
 class FeatureGroup(Settings, ABC):
     """Reads no labels and fits nothing, so folds can share the result."""
 
-    gives_scalars: ClassVar[bool] = True  # and not only blocks
+    gives_scalars: ClassVar[bool] = True  # and not only vectors
+    compares_accounts: ClassVar[bool] = False  # if so, `compare` sees the whole input before the work is split
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
@@ -35,13 +36,19 @@ class FeatureGroup(Settings, ABC):
     def load(self, folder: Path) -> None:
         """Read what `save` wrote."""
 
+    def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
+        """Compute features between accounts. Each shard comes with the row of its first account in `users`."""
+        raise NotImplementedError
+
+    def per_post(self, windows: Windows, device: str) -> pl.DataFrame:
+        """Return the posts of `windows`, with any columns that this group computes for single posts."""
+        return windows.posts
+
 
 class CrossAccountGroup(FeatureGroup, ABC):
-    """Its features depend on who else is in the input, so it sees all of it before the work is split."""
+    """A group whose features depend on who else is in the input. Its `compare` keeps only compact keys of a shard."""
 
-    @abstractmethod
-    def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
-        """Each shard comes with the row of its first account in `users`. Keep only compact keys of it."""
+    compares_accounts = True
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         return self.compare(windows.users, [(0, windows)])
@@ -52,7 +59,7 @@ class Feature:
     """A number for each account. It needs the columns that its expression reads.
 
     Attributes:
-        evidence: The sentence that quotes what was counted, such as "31 of 40 posts have a link".
+        quote: The sentence that quotes what was counted, such as "31 of 40 posts have a link".
         conduct: True where the account did so much of this that it is evidence of misconduct.
 
     `Traits` describes the others.
@@ -66,7 +73,7 @@ class Feature:
     portable: bool = False
     varies_with_depth: bool = False
     zero_may_be_unknown: bool = False
-    evidence: pl.Expr | None = None
+    quote: pl.Expr | None = None
     conduct: pl.Expr | None = None
 
     def fits(self, columns: Sequence[str]) -> bool:
@@ -130,7 +137,7 @@ def _is_computable(expression: pl.Expr | None, columns: Sequence[str]) -> TypeGu
 
 def _expressions(features: Sequence[Feature], columns: Sequence[str]) -> Iterator[pl.Expr]:
     for feature in features:
-        parts = {"": feature.expression, _EVIDENCE: feature.evidence, _CONDUCT: feature.conduct}
+        parts = {"": feature.expression, _QUOTE: feature.quote, _CONDUCT: feature.conduct}
         yield from (
             part.alias(feature.name + suffix) for suffix, part in parts.items() if _is_computable(part, columns)
         )
@@ -155,6 +162,6 @@ def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, sourc
             )
             for each in features
         },
-        evidence={name.removesuffix(_EVIDENCE): rows[name] for name in rows.columns if name.endswith(_EVIDENCE)},
+        quotes={name.removesuffix(_QUOTE): rows[name] for name in rows.columns if name.endswith(_QUOTE)},
         conduct={name.removesuffix(_CONDUCT): rows[name] for name in rows.columns if name.endswith(_CONDUCT)},
     )

@@ -41,11 +41,11 @@ class VectorFeature:
         return isinstance(self.values, np.ndarray)
 
     @classmethod
-    def concat(cls, vectors: Sequence["Block"]) -> "Block":
+    def concat(cls, vectors: Sequence["VectorFeature"]) -> "VectorFeature":
         stack = np.vstack if vectors[0].is_dense else partial(sparse.vstack, format="csr")
         return cls(stack([vector.values for vector in vectors]), np.concatenate([vector.present for vector in vectors]))
 
-    def absent(self, accounts: int) -> "Block":
+    def absent(self, accounts: int) -> "VectorFeature":
         """A block as wide as this one, which none of `accounts` has."""
         make = np.zeros if self.is_dense else sparse.csr_array
         return VectorFeature(make((accounts, self.values.shape[1]), dtype=np.float32), np.zeros(accounts, bool))
@@ -55,7 +55,7 @@ class VectorFeature:
 class FeatureTable:
     """One row for each account. `numbers` is NaN where a value is missing.
 
-    Three mappings say more about some of the numbers: `evidence` quotes what was counted, `conduct` marks the accounts
+    Three mappings say more about some of the numbers: `quotes` words what was counted, `conduct` marks the accounts
     for which that is evidence of misconduct, and `withheld` those whose crawl cannot support the number.
     """
 
@@ -65,7 +65,7 @@ class FeatureTable:
     descriptions: dict[str, str] = field(default_factory=dict)
     edge_keys: dict[str, pl.Series] = field(default_factory=dict)  # lists of keys; accounts that share one are tied
     traits: dict[str, Traits] = field(default_factory=dict)
-    evidence: dict[str, pl.Series] = field(default_factory=dict)
+    quotes: dict[str, pl.Series] = field(default_factory=dict)
     conduct: dict[str, pl.Series] = field(default_factory=dict)
     withheld: dict[str, pl.Series] = field(default_factory=dict)
 
@@ -90,8 +90,8 @@ class FeatureTable:
                 name: VectorFeature.concat([t.vectors.get(name) or vector.absent(len(t)) for t in tables])
                 for name, vector in whole.vectors.items()
             },
-            edge_keys={name: keys.fill_null([]) for name, keys in stacked("ties").items()},
-            evidence=stacked("evidence"),
+            edge_keys={name: keys.fill_null([]) for name, keys in stacked("edge_keys").items()},
+            quotes=stacked("quotes"),
             conduct=stacked("conduct"),
             withheld=stacked("withheld"),
         )
@@ -115,7 +115,7 @@ class FeatureTable:
             self.descriptions,
             gathered(self.edge_keys),
             self.traits,
-            *map(gathered, (self.evidence, self.conduct, self.withheld)),
+            *map(gathered, (self.quotes, self.conduct, self.withheld)),
         )
 
     def without(self, names: Collection[str]) -> "FeatureTable":

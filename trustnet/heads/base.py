@@ -1,9 +1,10 @@
 """What a head is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,15 @@ from numpy.typing import NDArray
 
 from trustnet.core.settings import Settings
 from trustnet.data.labels import GENUINE, require_both_classes
+from trustnet.data.windows import Windows
 from trustnet.features.table import FeatureTable
 from trustnet.heads.state import Json
+
+if TYPE_CHECKING:
+    from trustnet.heads.deeptrust.ranking import Ranking
+    from trustnet.heads.spectral.summaries import ClusterSummary
+
+Ability = Literal["finetune", "cluster", "embed", "rank"]
 
 MIN_PER_CLASS = 2
 # Labelled sets hold far more fakes than platforms do, so a general model assumes this share and not theirs.
@@ -30,6 +38,8 @@ class Prediction:
 
 class Head(Settings, ABC):
     unlabelled_wanted: ClassVar[int | None] = None  # if a sample of that many serves it as well as all
+    device: ClassVar[str] = "cpu"  # where it runs, whichever device the encoders have
+    abilities: ClassVar[frozenset[Ability]] = frozenset()  # each has its methods below
 
     @abstractmethod
     def fit(self, table: FeatureTable, labels: pl.Series) -> None:
@@ -48,6 +58,35 @@ class Head(Settings, ABC):
     @abstractmethod
     def load(self, folder: Path, state: Json) -> None:
         """`state` is what `save_state` wrote, in the current format."""
+
+    def fit_general(self, sets: Sequence[tuple[FeatureTable, pl.Series]]) -> None:
+        """`finetune`: fit on the features and labels of several platforms, as a start for others."""
+        raise NotImplementedError
+
+    def finetuned(self, table: FeatureTable, labels: pl.Series, seen: np.ndarray) -> Self:
+        """`finetune`: return a head adapted to `labels`. `seen` marks the accounts that this one was trained on."""
+        raise NotImplementedError
+
+    def fit_assign(self, table: FeatureTable, labels: pl.Series) -> np.ndarray:
+        """`cluster`: fit clusters, and return each account's. `labels` only name them, and may all be null."""
+        raise NotImplementedError
+
+    def assign(self, table: FeatureTable) -> np.ndarray:
+        """`cluster`: return each account's cluster, among those already fitted."""
+        raise NotImplementedError
+
+    @property
+    def summaries(self) -> "list[ClusterSummary]":
+        """`cluster`: each fitted cluster's name, size and traits."""
+        raise NotImplementedError
+
+    def embed(self, table: FeatureTable) -> np.ndarray:
+        """`embed`: return each account's point in the space in which this head compares accounts."""
+        raise NotImplementedError
+
+    def ranking(self, windows: Windows, table: FeatureTable) -> "Ranking":
+        """`rank`: return the reputation of these accounts and the trust of their posts."""
+        raise NotImplementedError
 
 
 def labelled_rows(table: FeatureTable, labels: pl.Series) -> tuple[FeatureTable, pl.Series, np.ndarray]:

@@ -44,7 +44,7 @@ def strongest_reasons(
     account, rank = np.nonzero(np.take_along_axis(support, ranked, 1) > _NEGLIGIBLE)
     signal = ranked[account, rank]
     no_quotes = pl.Series(dtype=pl.String).clear(len(table))
-    quotes = pl.concat(table.evidence.get(name, no_quotes) for name in names)
+    quotes = pl.concat(table.quotes.get(name, no_quotes) for name in names)
     signals = {
         "sentence": [table.descriptions[name] for name in names],
         "unit": table.units(names),

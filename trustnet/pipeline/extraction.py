@@ -14,7 +14,7 @@ from trustnet.core.console import progress
 from trustnet.data.accounts import Accounts
 from trustnet.data.shards import Shard, Shards
 from trustnet.data.windows import Windows, cut_windows
-from trustnet.features.base import CrossAccountGroup, FeatureGroup
+from trustnet.features.base import FeatureGroup
 from trustnet.features.comparability import CrawlScope, comparable
 from trustnet.features.table import FeatureTable
 from trustnet.pipeline.distributed import RayCluster
@@ -90,7 +90,7 @@ class Extraction:
         def each_shard() -> Iterator[tuple[int, Windows]]:
             return ((shard.first, self.windows(shard.load())) for shard in shards.parts)
 
-        groups = {name: group for name, group in self.groups.items() if isinstance(group, CrossAccountGroup)}
+        groups = {name: group for name, group in self.groups.items() if group.compares_accounts}
         return {name: group.compare(shards.whole.users, each_shard()) for name, group in groups.items()}
 
 
@@ -147,7 +147,7 @@ def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:
 def _for_training(cutoff: int | None, windows: Windows, tables: ByGroup) -> tuple[FeatureTable, list[str]]:
     """The rows that are kept, and the groups that gave anything."""
     nonempty = [name for name, table in tables.items() if table.vectors or table.edge_keys or table.known_scalars()]
-    return replace(join_tables(windows, tables), evidence={}).take(_is_kept(windows.users, cutoff)), nonempty
+    return replace(join_tables(windows, tables), quotes={}).take(_is_kept(windows.users, cutoff)), nonempty
 
 
 def _rows(shard: Shard) -> np.ndarray:

@@ -48,7 +48,7 @@ class TrainingInfo:
     seen: np.ndarray  # fingerprints of the labelled accounts, a base model's included
 
     @classmethod
-    def of(cls, sets: Sequence[TrainingRows], base: "Training | None" = None) -> Self:
+    def of(cls, sets: Sequence[TrainingRows], base: "TrainingInfo | None" = None) -> Self:
         labels, earlier = pl.concat(rows.labels for rows in sets), [base] if base else []
         groups = [*(rows.groups for rows in sets), *(each.groups for each in earlier)]
         seen = [*(rows.fingerprints[rows.labels.is_not_null()] for rows in sets), *(each.seen for each in earlier)]

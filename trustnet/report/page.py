@@ -102,7 +102,7 @@ def _overview(report: ReportData) -> dict[str, Any]:
         has = pl.col(column).list.len() > 0 if column == "images" else pl.col(column).is_not_null()
         coverage[signal] = table.filter(has)["user_id"].n_unique() / accounts.users.height if column in table else 0
     return {
-        "tally": accounts.summary,
+        "summary": accounts.summary,
         "count": accounts.users.height,
         "listed": min(accounts.users.height, _LISTED),
         "verdicts": {name: int((report.scores["verdict"] == name).sum()) for name in COLOURS},

@@ -64,9 +64,9 @@ def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Ch
     clusters = head.fit_assign(table, pl.repeat(None, len(table), dtype=pl.String, eager=True))
     scaled = Scaler.fit(table.matrix(names)).transform(table.matrix(names))
     plane = scaled @ np.linalg.svd(scaled - scaled.mean(0), full_matrices=False)[2][:2].T
-    scalars = range(len(head.portraits))
+    scalars = range(len(head.summaries))
     dots = [
-        _dots(f"{n}: {inert(head.portraits[n].name)}", PALETTE[n], plane[clusters == n], sample[clusters == n], report)
+        _dots(f"{n}: {inert(head.summaries[n].name)}", PALETTE[n], plane[clusters == n], sample[clusters == n], report)
         for n in scalars
     ]
     hidden = {"showticklabels": False, "zeroline": False}

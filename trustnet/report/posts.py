@@ -10,7 +10,6 @@ from scipy.special import logit
 from trustnet.data.accounts import Accounts
 from trustnet.data.post_text import is_chinese
 from trustnet.data.windows import ACCOUNT, Windows
-from trustnet.features.base import CrossAccountGroup
 from trustnet.report.report_data import ReportData
 
 _CANDIDATES, _SHOWN, _SHOWN_CHARACTERS = 15, 5, 400
@@ -38,13 +37,13 @@ def influential_posts(report: ReportData, rows: np.ndarray, windows: Windows) ->
         windows.folder,
     )
     detector = report.detector
-    own = [name for name in detector.training.groups if not isinstance(detector.model.group(name), CrossAccountGroup)]
+    own = [name for name in detector.training.groups if not detector.model.group(name).compares_accounts]
     table = report.table.take(rows[trials[ACCOUNT].to_numpy()]) | detector.feature_table(copies, own)
     trials = trials.with_columns(logit=logit(detector.model.head.predict(table).fake_probability.clip(1e-9, 1 - 1e-9)))
     contributions = trials.select(contribution=pl.col("logit").first().over(ACCOUNT) - pl.col("logit"))[whole.height :]
     time = pl.col("created_at").dt.strftime("%F %R UTC") if "created_at" in posts else pl.lit("")
-    shown = candidates.hstack(contributions).sort(pl.col("push").abs(), descending=True, maintain_order=True)
-    post = pl.struct(pl.col("text").str.slice(0, _SHOWN_CHARACTERS), pl.col("push").round(2), time=time)
+    shown = candidates.hstack(contributions).sort(pl.col("contribution").abs(), descending=True, maintain_order=True)
+    post = pl.struct(pl.col("text").str.slice(0, _SHOWN_CHARACTERS), pl.col("contribution").round(2), time=time)
     return dict(shown.select(ACCOUNT, post=post).group_by(ACCOUNT).agg(pl.col("post").head(_SHOWN)).rows())
 
 

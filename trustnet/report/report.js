@@ -157,8 +157,8 @@ function topicMix(topics) {
   return part("Topics of its latest posts", items.length ? element("ul", {}, items) : remark("Topics are known for Chinese text only."));
 }
 
-function postQuote({ text, time, push }) {
-  const effect = push ? `moves its log-odds ${Math.abs(push)} towards ${push > 0 ? "fake" : "genuine"}` : "barely moves its score";
+function postQuote({ text, time, contribution }) {
+  const effect = contribution ? `moves its log-odds ${Math.abs(contribution)} towards ${contribution > 0 ? "fake" : "genuine"}` : "barely moves its score";
   return element("p", { class: "post" }, element("small", {}, time && `${time} · `, effect), text);
 }
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from trustnet.core.atomic import new_folder
 from trustnet.core.errors import InputError
-from trustnet.data import synthetic_content as content
 from trustnet.data.io.cells import TIME
+from trustnet.data.synthetic import phrases
 from trustnet.data.synthetic.rings import SIZES, plant_rings
 
 MARKER = "SYNTHETIC.txt"
@@ -38,7 +38,7 @@ def synthesize(
         raise InputError(f"{users} accounts have room for {(kind > 0).sum() // SIZES[1]} rings.")
     with new_folder(Path(out), MARKER) as draft:
         _profiles(ids, kind, reposting, gambling, rng).write_csv(draft / "users.csv")
-        names = content.draw_pictures(draft, pictures, rng)
+        names = phrases.draw_pictures(draft, pictures, rng)
         written = _posts(ids, reposting, gambling, posts, names, rng)
         members, copies = plant_rings(ids.filter(kind > 0), rings, rng)
         seconds = _START + rng.integers(60 * _DAY, size=copies.height)
@@ -84,10 +84,10 @@ def _posts(
     has_picture = chance(np.where(relays, 0.5, 0.2)) & ~enters & (len(names) > 0)
     text = (
         pl.when(pl.Series(enters))
-        .then(content.lottery_entries(total, rng))
+        .then(phrases.lottery_entries(total, rng))
         .when(pl.Series(has_picture))
-        .then(content.captions(np.where(chance(np.where(own, 0.9, 0.3)), picture, other)))
-        .otherwise(content.remarks(topics, rng))
+        .then(phrases.captions(np.where(chance(np.where(own, 0.9, 0.3)), picture, other)))
+        .otherwise(phrases.remarks(topics, rng))
     )
     attention = rng.lognormal(0, 0.8, len(ids))[author] * np.where(own, 1, 0.2)
     return pl.select(

@@ -29,17 +29,17 @@ _ties = _quote("follows {} accounts and has {} followers", _following, _follower
 _activity = _quote("follows {} accounts and has {} posts", _following, _posts)
 
 FEATURES = [
-    Feature("followers", "followers", _followers, portable=True, evidence=_ties),
+    Feature("followers", "followers", _followers, portable=True, quote=_ties),
     Feature(
         "following",
         "accounts followed",
         _following,
         portable=True,
-        evidence=_activity,
+        quote=_activity,
         conduct=(_following >= 1000) & (_following >= 3 * _posts) & (2 * _following >= _followers),
     ),
     Feature("mutual_followers", "mutual followers", pl.col("mutual_followers")),
-    Feature("post_count", "posts in all", _posts, portable=True, evidence=_activity),
+    Feature("post_count", "posts in all", _posts, portable=True, quote=_activity),
     Feature("likes_given", "likes given", _likes, monotone_direction=-1, portable=True),
     Feature("listed", "lists that it is on", pl.col("listed"), monotone_direction=-1, portable=True),
     Feature("level", "platform level", pl.col("level"), monotone_direction=-1),
@@ -52,7 +52,7 @@ FEATURES = [
         "followers per account followed",
         _followers / (_following + 1),
         monotone_direction=-1,
-        evidence=_ties,
+        quote=_ties,
     ),
     # The added ones keep an account that has just been opened, and follows nobody, in the middle.
     Feature(
@@ -62,7 +62,7 @@ FEATURES = [
         "share",
         -1,
         portable=True,
-        evidence=_ties,
+        quote=_ties,
         conduct=(_following >= 500) & (_following >= 10 * _followers),
     ),
     Feature(
@@ -71,21 +71,21 @@ FEATURES = [
         _following**2 / (_followers + 1),
         monotone_direction=1,
         portable=True,
-        evidence=_ties,
+        quote=_ties,
     ),
     Feature(
         "posts_per_follower",
         "posts per follower",
         _posts / (_followers + 1),
         portable=True,
-        evidence=_quote("has {} posts and {} followers", _posts, _followers),
+        quote=_quote("has {} posts and {} followers", _posts, _followers),
     ),
     Feature(
         "posts_per_following",
         "posts per account followed",
         _posts / (_following + 1),
         portable=True,
-        evidence=_activity,
+        quote=_activity,
         conduct=(_posts >= 1000) & (_following <= 10),
     ),
     Feature(
@@ -94,7 +94,7 @@ FEATURES = [
         (_likes + 1) / (_posts + 20),
         monotone_direction=-1,
         portable=True,
-        evidence=_quote("has {} posts and has liked {}", _posts, _likes),
+        quote=_quote("has {} posts and has liked {}", _posts, _likes),
         conduct=(_posts >= 2000) & (_posts >= 1000 * _likes),
     ),
     Feature("posts_for_level", "posts for its level", _posts / _seniority),

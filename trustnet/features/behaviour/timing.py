@@ -94,7 +94,7 @@ FEATURES = {
             "share",
             1,
             portable=True,
-            evidence=pl.format(
+            quote=pl.format(
                 "its quietest six hours of the day hold {} of its {} active hours", _at_night, _active_hours.len()
             ),
             conduct=surely_exceeds(_at_night, _active_hours.len(), 0.05),
@@ -136,7 +136,7 @@ FEATURES = {
             "share",
             1,
             portable=True,
-            evidence=pl.format("{} of {} pauses last a minute or less", _bursts, _gap.count()),
+            quote=pl.format("{} of {} pauses last a minute or less", _bursts, _gap.count()),
             conduct=surely_exceeds(_bursts, _gap.count(), 0.7),
         ),
         Feature("session_share", "share of posts within 15 minutes of the last", (_gap <= 900).mean(), "share"),
@@ -186,7 +186,7 @@ FEATURES = {
             "share",
             1,
             portable=True,
-            evidence=_if_repeated(
+            quote=_if_repeated(
                 _equal_gaps.len(),
                 "{} of {} pauses last {}",
                 _equal_gaps.len(),
@@ -209,7 +209,7 @@ FEATURES = {
             "share",
             1,
             portable=True,
-            evidence=_if_repeated(
+            quote=_if_repeated(
                 commonest_count(_past_the_hour),
                 "{} of {} posts came at {} minutes past the hour",
                 commonest_count(_past_the_hour),
@@ -225,7 +225,7 @@ FEATURES = {
             "share",
             1,
             portable=True,
-            evidence=_if_repeated(
+            quote=_if_repeated(
                 _scheduled.len(),
                 "posted at {} UTC on {} days",
                 commonest(_scheduled.dt.time()).dt.strftime("%T"),

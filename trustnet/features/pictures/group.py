@@ -72,8 +72,8 @@ class ImageFeatures(FeatureGroup):
         if self.forgery is not None:
             scores = np.full(pairs.height, np.nan)
             if readable.any():
-                odds, vectors = (torch.from_numpy(vectors[role].values[readable]) for role in ("forgery", "subject"))
-                scores[readable] = forgery_score(odds[:, 0], vectors, self.forgery_weights.tensors["probe"]).numpy()
+                odds, subjects = (torch.from_numpy(vectors[role].values[readable]) for role in ("forgery", "subject"))
+                scores[readable] = forgery_score(odds[:, 0], subjects, self.forgery_weights.tensors["probe"]).numpy()
             pairs = pairs.with_columns(forgery=pl.Series(scores).fill_nan(None))
             pairs = pairs.with_columns(flagged=pl.col("forgery") > self.threshold)
         if self.consistency is not None:

@@ -47,12 +47,12 @@ class PictureEncoder:
             ):
                 self._caches[runner].write(fresh.items())
                 vectors[runner] |= fresh
-        vectors = {}
+        encoded = {}
         for runner, stored in vectors.items():
             found, rows = as_vectors(stored, keys)
-            vectors[runner.identity] = VectorFeature(np.zeros((len(names), rows.shape[1]), np.float32), found)
-            vectors[runner.identity].values[found] = rows
-        return {role: vectors[runner.identity] for role, runner in self.runners.items()}
+            encoded[runner.identity] = VectorFeature(np.zeros((len(names), rows.shape[1]), np.float32), found)
+            encoded[runner.identity].values[found] = rows
+        return {role: encoded[runner.identity] for role, runner in self.runners.items()}
 
     def _run(
         self, folder: Path | None, names: dict[bytes, str], missing: dict[Runner, set[bytes]]

@@ -41,7 +41,7 @@ def _share(name: str, what: str, count: pl.Expr, monotone_direction: int, conduc
         "share",
         monotone_direction,
         portable=True,
-        evidence=pl.format(f"{{}} of {{}} posts {what}", count, _posts),
+        quote=pl.format(f"{{}} of {{}} posts {what}", count, _posts),
         conduct=None if conduct_from is None else surely_exceeds(count, _posts, conduct_from),
     )
 
@@ -67,7 +67,7 @@ FEATURES = [
         "share",
         1,
         portable=True,
-        evidence=pl.format("{} of {} posts link to one site, {}", commonest_count(_site), _posts, commonest(_site)),
+        quote=pl.format("{} of {} posts link to one site, {}", commonest_count(_site), _posts, commonest(_site)),
         conduct=surely_exceeds(commonest_count(_site), _posts, 0.5),
     ),
     Feature(

@@ -13,9 +13,11 @@ from trustnet.core.errors import InputError
 from trustnet.data.batches.ragged import Padded
 from trustnet.data.batches.tensors import WindowTensors
 from trustnet.data.labels import FAKE, GENUINE
+from trustnet.data.windows import Windows
 from trustnet.features.table import FeatureTable
 from trustnet.features.text.messages import PREFIX
 from trustnet.heads.base import Head, Prediction, labelled_rows
+from trustnet.heads.deeptrust.ranking import Ranking
 from trustnet.heads.deeptrust.reputation import Reputation
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import strongest_reasons, typical_values
@@ -37,6 +39,8 @@ class DeepTrustState:
 
 
 class DeepTrustHead(Head):
+    abilities = frozenset({"rank"})
+
     # One network for each count, each validated on other accounts. Their logits are averaged.
     features_kept: list[PositiveInt] = Field([10, 16, 32, 64], min_length=1)
     known_from: float = 0.1  # an account of less reputation is too little known to trust
@@ -82,6 +86,9 @@ class DeepTrustHead(Head):
         hidden = (self._logits(np.where(column, np.nan, rows)) for column in np.eye(rows.shape[1], dtype=bool))
         contributions = {name: logits - without for name, without in zip(self._names, hidden, strict=True)}
         return strongest_reasons(table, contributions, towards_fake, self._fitted.typical)
+
+    def ranking(self, windows: Windows, table: FeatureTable) -> Ranking:
+        return Ranking(self, windows, table)
 
     def save(self, folder: Path) -> None:
         save_state(self._fitted, folder)

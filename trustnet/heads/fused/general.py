@@ -89,7 +89,7 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
     def trees_without(held_out: _Sample | None) -> TreeModel:
         rows = _Sample.concat([augmented[id(sample)] for sample in samples if sample is not held_out])
         return TreeModel.fit(
-            rows.table, rows.is_fake, names, [_TREES], monotone_direction=True, weights=rows.weights, masking=masking
+            rows.table, rows.is_fake, names, [_TREES], monotone=True, weights=rows.weights, masking=masking
         )
 
     # Trees are far surer of their own sets than they should be of a new one, so each set is scored without it.

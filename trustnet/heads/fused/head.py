@@ -20,6 +20,7 @@ from trustnet.heads.state import Json, load_state, save_state
 
 class FusedHead(Head):
     unlabelled_wanted = 10_000
+    abilities = frozenset({"finetune"})
 
     inner_folds: int = Field(5, ge=2)
 

@@ -24,7 +24,7 @@ class LinearModel:
     intercept: float
 
     @classmethod
-    def blank(cls, name: str, vector: VectorFeature) -> Self:
+    def unfitted(cls, name: str, vector: VectorFeature) -> Self:
         """The columns and their scales. They need no labels, so unlabelled accounts help to set them."""
         values, enough = vector.values[vector.present], 1.0
         if not vector.present.any():

@@ -30,19 +30,17 @@ class Members:
     vectors: list[LinearModel | None]
 
     @classmethod
-    def fit(cls, table: FeatureTable, is_fake: np.ndarray, blanks: list[LinearModel]) -> Self:
+    def fit(cls, table: FeatureTable, is_fake: np.ndarray, unfitted: list[LinearModel]) -> Self:
         # The two narrow members carry a few labels further than a hundred numbers would.
         traits = {name: table.traits_of(name) for name in table.known_scalars()}
-        monotone_direction = [name for name, own in traits.items() if own.monotone_direction]
+        directed = [name for name, own in traits.items() if own.monotone_direction]
         profile = [name for name, own in traits.items() if own.source == "profile"]
         trees = [
             TreeModel.fit(table, is_fake, list(traits), [RANDOM_SPLITS, FEW_COLUMNS]) if traits else None,
-            TreeModel.fit(table, is_fake, monotone_direction, [SHALLOW], monotone_direction=True)
-            if monotone_direction
-            else None,
+            TreeModel.fit(table, is_fake, directed, [SHALLOW], monotone=True) if directed else None,
             TreeModel.fit(table, is_fake, profile, [SHALLOW]) if profile else None,
         ]
-        return cls(trees, KernelModel.fit(table, is_fake), [blank.fit(table, is_fake) for blank in blanks])
+        return cls(trees, KernelModel.fit(table, is_fake), [each.fit(table, is_fake) for each in unfitted])
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         """A column for each, and an empty one for a prior."""

@@ -33,7 +33,7 @@ class MahalanobisOutliers:
         limit = _MARGIN * max(np.quantile(np.concatenate(held_out), most), len(names))
         return replace(cls._around(rows, names), limit=float(limit))
 
-    def holds(self, table: FeatureTable, missing_penalty: float = 0) -> np.ndarray:
+    def is_inlier(self, table: FeatureTable, missing_penalty: float = 0) -> np.ndarray:
         """The cost is added to the squared distance for each number whose columns the input lacks."""
         lacks = len(set(self.names) - table.scalars.keys())
         return self._distances(signed_log(table.matrix(self.names))) + missing_penalty * lacks <= self.limit

@@ -45,18 +45,18 @@ class Stack:
     @classmethod
     def fit(cls, everyone: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None) -> Self:
         """`prior_logits` is NaN for the accounts that the prior was itself trained on."""
-        blanks = [LinearModel.blank(name, vector) for name, vector in sorted(everyone.vectors.items())]
+        unfitted = [LinearModel.unfitted(name, vector) for name, vector in sorted(everyone.vectors.items())]
         known = np.ma.masked_invalid(np.full(len(labels), np.nan) if prior_logits is None else prior_logits)
         priors, is_labelled = known.filled(known.mean() if known.count() else 0), labels.is_not_null().to_numpy()
         table, labels, is_fake = labelled_rows(everyone, labels)
         typical = typical_values(table.take(~is_fake))
         table = _imputed(table, typical)
-        members = Members.fit(table, is_fake, blanks)
+        members = Members.fit(table, is_fake, unfitted)
         if not any(members.beside(None)):
             raise InputError("The labelled accounts have nothing to learn from. Add profile columns, or their posts.")
         unseen = np.zeros((len(table), len(members.beside(None))))
         for train, test in inner_folds(is_fake, folds):
-            unseen[test] = Members.fit(table.take(train), is_fake[train], blanks).logits(table.take(test))
+            unseen[test] = Members.fit(table.take(train), is_fake[train], unfitted).logits(table.take(test))
         unseen[:, -1] = priors[is_labelled]
         few = min(1, _FEW_LABELS / len(table))
         usual = [
@@ -64,7 +64,7 @@ class Stack:
             few * _MONOTONE_TREES,
             few * _PROFILE_TREES,
             _KERNEL,
-            *(_VECTORS.get(blank.name, 0) for blank in blanks),
+            *(_VECTORS.get(each.name, 0) for each in unfitted),
             _PRIOR,
         ]
         weights, intercept = _weigh(unseen, is_fake, np.array(usual))
@@ -112,8 +112,8 @@ class Stack:
 
     def is_outlier(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
         """To be called fake, an account must also be like the fakes of training, and have nearly their columns."""
-        like_fakes = self.fake_outliers is None or self.fake_outliers.holds(table, _MISSING_PENALTY)
-        return ~self.outliers.holds(table) | ~((logits < 0) | like_fakes)
+        like_fakes = self.fake_outliers is None or self.fake_outliers.is_inlier(table, _MISSING_PENALTY)
+        return ~self.outliers.is_inlier(table) | ~((logits < 0) | like_fakes)
 
     def lacks_conduct(self, table: FeatureTable) -> np.ndarray | bool:
         return self.conduct_weight is not None and conduct_count(table) == 0

@@ -63,16 +63,16 @@ class TreeModel:
         names: list[str],
         ensembles: list[Ensemble],
         *,
-        monotone_direction: bool = False,
+        monotone: bool = False,
         weights: np.ndarray | None = None,
         masking: Masking | None = None,
     ) -> Self:
-        """With `leaning`, a number can move the logit only in the direction that its feature declares."""
+        """With `monotone`, a number can move the logit only in the direction that its feature declares."""
         rows = masking.matrix(table, names) if masking else table.matrix(names)
         parameters = _SHARED | {
             "min_data_in_leaf": int(np.clip(len(rows) // 20, 1, 8)),
             "num_threads": 0 if len(rows) >= _ROWS_WORTH_THREADS else 1,
-            "monotone_constraints": [table.traits_of(name).monotone_direction * monotone_direction for name in names],
+            "monotone_constraints": [table.traits_of(name).monotone_direction * monotone for name in names],
         }
         trained = [
             lightgbm.train(parameters | own, lightgbm.Dataset(rows, is_fake, weight=weights), rounds).model_to_string()

@@ -27,7 +27,7 @@ class Clustering:
     space: FeatureSpace
     points: np.ndarray  # distinct
     clusters: np.ndarray
-    portraits: list[ClusterSummary]
+    summaries: list[ClusterSummary]
 
     @cached_property
     def index(self) -> NeighbourIndex:
@@ -35,6 +35,8 @@ class Clustering:
 
 
 class SpectralHead(Head):
+    abilities = frozenset({"cluster", "embed"})
+
     clusters: PositiveInt = 3
     neighbours: int = Field(default=10, ge=2)  # an account counts as its own nearest, as in scikit-learn
     affinity: Affinity = "neighbours"
@@ -44,8 +46,8 @@ class SpectralHead(Head):
     _fitted: Clustering = PrivateAttr()
 
     @property
-    def portraits(self) -> list[ClusterSummary]:
-        return self._fitted.portraits
+    def summaries(self) -> list[ClusterSummary]:
+        return self._fitted.summaries
 
     def fit(self, table: FeatureTable, labels: pl.Series) -> None:
         self.fit_assign(table, labels)
@@ -63,7 +65,7 @@ class SpectralHead(Head):
         self._fitted = Clustering(space, points, clusters, summarise_clusters(table, labels, clusters[point_of]))
         return clusters[point_of]
 
-    def points(self, table: FeatureTable) -> np.ndarray:
+    def embed(self, table: FeatureTable) -> np.ndarray:
         return self._fitted.space.transform(table)[0]
 
     def assign(self, table: FeatureTable) -> np.ndarray:
@@ -71,19 +73,19 @@ class SpectralHead(Head):
 
     def predict(self, table: FeatureTable) -> Prediction:
         """An account is as likely to be fake as the labelled accounts of the clusters around it."""
-        labelled, fakes = np.array([(summary.labelled, summary.fakes) for summary in self.portraits]).T
+        labelled, fakes = np.array([(summary.labelled, summary.fakes) for summary in self.summaries]).T
         if not 0 < fakes.sum() < labelled.sum():
             raise InputError("These clusters were fitted without both classes of label, so they cannot score.")
         fake_share = (fakes + 2 * fakes.sum() / labelled.sum()) / (labelled + 2)  # small clusters lean on the whole
         membership, evidence = self._membership(table)
-        kinds = pl.Series([summary.kind for summary in self.portraits], dtype=pl.String)
+        kinds = pl.Series([summary.kind for summary in self.summaries], dtype=pl.String)
         return Prediction(membership @ fake_share, evidence, kinds.gather((membership * fake_share).argmax(1)))
 
     def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
         descriptions = [
             f"in cluster {number}, where {summary.fakes} of {summary.labelled} labelled accounts are fake"
             + (f": {summary.traits}" if summary.traits else "")
-            for number, summary in enumerate(self.portraits)
+            for number, summary in enumerate(self.summaries)
         ]
         return pl.Series(descriptions).gather(self.assign(table))
 
@@ -101,7 +103,7 @@ class SpectralHead(Head):
             return FeatureSpace.fit(table, [], sorted(embeddings))
         scalars = [name for name in table.known_scalars() if any(fnmatchcase(name, like) for like in self.numbers)]
         if not scalars:
-            raise InputError(f"Clustering needs the columns behind at least one of: {', '.join(self.scalars)}.")
+            raise InputError(f"Clustering needs the columns behind at least one of: {', '.join(self.numbers)}.")
         return FeatureSpace.fit(table, scalars, [])
 
     def _membership(self, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
@@ -113,7 +115,7 @@ class SpectralHead(Head):
         votes[distances[:, 0] <= _SAME_POINT, 1:] = 0
         neighbours = fitted.clusters[indices]
         membership = np.column_stack(
-            [(votes * (neighbours == cluster)).sum(1) for cluster in range(len(self.portraits))]
+            [(votes * (neighbours == cluster)).sum(1) for cluster in range(len(self.summaries))]
         )
         return membership / membership.sum(1, keepdims=True), evidence
 

@@ -31,7 +31,7 @@ def summarise_clusters(table: FeatureTable, labels: pl.Series, clusters: np.ndar
     values = table.matrix(names)
     # Missing values sit at the mean, so a number that few accounts have cannot stand out by chance.
     scaled = Scaler.fit(values).transform(values)
-    portraits: list[ClusterSummary] = []
+    summaries: list[ClusterSummary] = []
     for cluster in range(clusters.max() + 1):
         inside = clusters == cluster
         traits = _traits(values, scaled, inside, [table.descriptions[name] for name in names], table.units(names))
@@ -46,13 +46,13 @@ def summarise_clusters(table: FeatureTable, labels: pl.Series, clusters: np.ndar
         ):
             if label and count and count >= _MAJORITY * len(known):
                 name = label
-        if name in (summary.name for summary in portraits):
+        if name in (summary.name for summary in summaries):
             name = f"{name} ({cluster})"
         described = "; ".join(f"{trait} ({figures})" for trait, figures in traits.items())
-        portraits.append(
+        summaries.append(
             ClusterSummary(name, int(inside.sum()), described, len(known), len(fakes), None if kind == FAKE else kind)
         )
-    return portraits
+    return summaries
 
 
 def _traits(

@@ -1,29 +1,27 @@
 """DeepTrust's other outputs: accounts ranked by reputation, and a trust score for each post."""
 
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
 from trustnet.core.errors import InputError
-from trustnet.data.accounts import Data
-from trustnet.data.windows import ACCOUNT
-from trustnet.detector import Detector
-from trustnet.features.text.messages import MessageFeatures
-from trustnet.heads.deeptrust.head import DeepTrustHead
+from trustnet.data.windows import ACCOUNT, Windows
+from trustnet.features.table import FeatureTable
+
+if TYPE_CHECKING:
+    from trustnet.heads.deeptrust.head import DeepTrustHead
 
 
-def rank_accounts(detector: Detector, data: Data, topic: str | None = None) -> pl.DataFrame:
-    return Ranking(detector, data).accounts(topic)
-
-
-def score_posts(detector: Detector, data: Data, topic: str | None = None) -> pl.DataFrame:
-    return Ranking(detector, data).posts(topic)
-
-
+@dataclass(frozen=True)
 class Ranking:
-    def __init__(self, detector: Detector, data: Data) -> None:
-        self.detector, self.head = detector, detector.head_of(DeepTrustHead, "deeptrust")
-        self.windows, self.table = detector.read_new(data)
+    """The accounts of `windows`, with their features in `table`, as a fitted `head` rates them."""
+
+    head: "DeepTrustHead"
+    windows: Windows
+    table: FeatureTable
 
     def accounts(self, topic: str | None = None) -> pl.DataFrame:
         """From the greatest reputation. With a `topic`, a keyword or hashtag, only the accounts that posted on it."""
@@ -41,12 +39,11 @@ class Ranking:
         known = (pl.col("reputation") >= head.known_from).fill_null(False)
         return rows.with_row_index("rank", 1).select("user_id", "rank", "trust", *names, well_known=known)
 
-    def posts(self, topic: str | None = None) -> pl.DataFrame:
-        """A post's `trust` is its author's, moved by how the post differs from the author's usual one."""
-        head, windows, table, messages = self.head, self.windows, self.table, self.detector.model.groups.get("messages")
-        if not isinstance(messages, MessageFeatures) or not head.fitted.message_weights:
+    def posts(self, posts: pl.DataFrame, topic: str | None = None) -> pl.DataFrame:
+        """Add `trust` to `posts`: the author's, moved by how the message features differ from its usual ones."""
+        head, windows, table = self.head, self.windows, self.table
+        if not head.fitted.message_weights:
             raise InputError("Scoring posts needs a deeptrust model that was trained on posts.")
-        posts = messages.per_post(windows, self.detector.device)
         shifts = (
             weight * (pl.col(name) - pl.col(name).mean().over(ACCOUNT))
             for name, weight in head.fitted.message_weights.items()
