@@ -1,9 +1,9 @@
 """Time each stage and command beside its baseline, and write the table into docs/speed.md.
 
     pip install '.[benchmark]'
-    python scripts/benchmark.py ACCOUNTS PICTURES [--peers PEERS.py] [--parts '[text, pictures]'] [--device cuda]
+    python scripts/benchmark.py ACCOUNTS PICTURES [--parts '[text, pictures]'] [--device cuda]
 
-ACCOUNTS is a labelled folder of Chinese posts, and PICTURES a folder of JPEG files. PEERS.py defines `load(folder)`.
+ACCOUNTS is a labelled folder of Chinese posts, and PICTURES a folder of JPEG files.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,13 +20,11 @@ from trustnet.models.hardware import pick_device
 ON_A_GPU = ["text", "pictures", "training", "again"]
 
 
-def main(
-    accounts: Path, pictures: Path, peers: Path | None = None, parts: list[str] | None = None, device: str = "auto"
-) -> None:
+def main(accounts: Path, pictures: Path, parts: list[str] | None = None, device: str = "auto") -> None:
     target = pick_device(device)
     known: dict[str, Callable[[], Iterator[Row]]] = {
         "commands": lambda: commands.small(accounts, device),
-        "stages": lambda: commands.stages(accounts, peers),
+        "stages": lambda: commands.stages(accounts),
         "text": lambda: text.bert(accounts, device),
         "pictures": lambda: both_modules(pictures, device),
         "clustering": clustering.spectral,

@@ -1,10 +1,10 @@
 """Whole commands, each in a process of its own, and the stages behind them."""
 
-import runpy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+import peers
 import polars as pl
 
 import trustnet
@@ -14,15 +14,11 @@ from trustnet.data.windows import cut_windows
 
 
 def small(data: Path, device: str) -> Iterator[Row]:
-    from benchmarks.text import post_by_post_seconds
-
-    baseline = post_by_post_seconds(data)
     with scratch_with_empty_cache() as folder:
         yield Row(f"`train`, {data.name}", str(command("train", data, "--out", folder / "model")))
         for name, model in {"the general model": [], "a model trained on it": ["--model", folder / "model"]}.items():
             cost = command("score", data, "--out", folder / "scores.csv", "--device", device, *model)
-            recipe = f"{baseline:,.0f} s, BERT in float32 post by post"
-            yield Row(f"`score`, {data.name}, {name}, empty cache", str(cost), recipe, times(baseline, cost.seconds))
+            yield Row(f"`score`, {data.name}, {name}", str(cost))
         yield Row(f"`finetune`, {data.name}", str(command("finetune", data, "--out", folder / "tuned")))
         for state in ("empty", "warm"):
             yield Row(f"`report`, {data.name}, {state} cache", str(command("report", data, "--out", folder / "a.html")))
@@ -35,23 +31,37 @@ def small(data: Path, device: str) -> Iterator[Row]:
             yield Row(f"one account through a loaded {name} model", f"{1000 * seconds:.0f} ms")
 
 
-def stages(data: Path, peers: Path | None) -> Iterator[Row]:
+def stages(data: Path) -> Iterator[Row]:
     with scratch_with_empty_cache() as folder:
         large, detector = enlarged(data, 10**6, folder / "data"), trustnet.Detector().fit(data)
         accounts, reading = timed(trustnet.read_accounts, large)
         windows, cutting = timed(cut_windows, accounts, 200)
         seconds = {"reading": reading, "windows": cutting}
-        for name in ("profile", "timing", "content", "ngrams", "coordination"):
+        for name in ("profile", "timing", "content", "style", "ngrams", "coordination"):
             seconds[name] = timed(detector.model.group(name).compute, windows, "cpu")[1]
-        table = detector.read_new(accounts)[1]
+        table = detector.feature_table(accounts)
         prediction, seconds["probabilities"] = timed(detector.model.head.predict, table)
         seconds["reasons"] = timed(detector.model.head.explain, table, prediction.fake_probability > 0.5)[1]
         yield Row("stages of `score`, 1M posts", ", ".join(f"{name} {taken:.1f} s" for name, taken in seconds.items()))
-        behaviour = trustnet.Detector("general")
-        ours = timed(lambda: behaviour.feature_table(behaviour.read(large)))[1]
-        theirs = peers and timed(runpy.run_path(str(peers))["load"], large)[1]
-        against = [f"{theirs:.1f} s, the usual recipe in pandas", times(theirs, ours)] if theirs else []
-        yield Row("behaviour features from files, 1M posts", f"{ours:.1f} s", *against)
+        theirs = timed(_usual_recipe(data), large)[1]
+        for name, model in {"the general model": trustnet.load(), "a trained model": detector}.items():
+            ours, recipe = timed(model.score, large)[1], f"{theirs:.1f} s, plain features, TF-IDF and boosted trees"
+            yield Row(f"from files to scores, 1M posts, {name}", f"{ours:.1f} s", recipe, times(theirs, ours))
+
+
+def _usual_recipe(data: Path) -> Callable[[Path], np.ndarray]:
+    """The recipe that ties the default in quality, trained on `data`. It gives no reasons and finds no groups."""
+    accounts = trustnet.read_accounts(data)
+    is_fake = (accounts.users["label"] != "genuine").to_numpy()
+    trees = peers.ON_FEATURES["boosted trees"]().fit(peers.plain_features(accounts).to_numpy(), is_fake)
+    wording = peers.ON_TEXT["character TF-IDF"]().fit(peers.joined_texts(accounts), is_fake)
+
+    def score(folder: Path) -> np.ndarray:
+        new = trustnet.read_accounts(folder)
+        by_features = trees.predict_proba(peers.plain_features(new).to_numpy())
+        return (by_features + wording.predict_proba(peers.joined_texts(new)))[:, 1] / 2
+
+    return score
 
 
 def large(data: Path) -> Iterator[Row]:
