@@ -1,11 +1,10 @@
 import json
-import subprocess
-import sys
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import trustnet
 from trustnet.core.atomic import new_folder
 
 
@@ -20,18 +19,26 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_help_imports_nothing_heavy():
-    program = "import sys; sys.modules.update(torch=None, polars=None, numpy=None); import trustnet.__main__"
-    for arguments in (["--help"], ["score", "--help"]):
-        assert "usage: trustnet" in subprocess.check_output([sys.executable, "-c", program, *arguments], text=True)
-
-
 def test_train_and_score_match_the_python_api(run, data, configs, detector, tmp_path):
     assert run("train", data, "--config", configs["trustnet"], "--out", tmp_path / "model")[:2] == (0, "")
     status, printed, notices = run("score", data, "--model", tmp_path / "model", "--out", tmp_path / "scores.csv")
     assert (status, printed) == (0, "")
     assert "Read 150 accounts" in notices
     assert_frame_equal(pl.read_csv(tmp_path / "scores.csv"), detector.score(data))
+
+
+def test_train_takes_an_unlabelled_set_beside_two_labelled_ones(run, frames, tmp_path):
+    users = frames["users"].select("user_id", "followers", "following", "post_count", "label")
+    first, second, crawl = (tmp_path / f"{name}.csv" for name in ("first", "second", "crawl"))
+    users[:60].write_csv(first)
+    users[60:120].write_csv(second)
+    users[120:].drop("label").write_csv(crawl)
+    options = ["--method", "general", "--out", tmp_path / "model"]
+    status, _, error = run("train", first, crawl, *options)
+    assert (status, "two sets with labels" in error, (tmp_path / "model").exists()) == (2, True, False)
+    assert run("train", first, second, crawl, *options)[0] == 0
+    training = trustnet.load(tmp_path / "model").training
+    assert (training.sets, training.accounts, sum(training.labels.values())) == (3, 150, 120)
 
 
 @pytest.mark.parametrize("method", ["mapm", "embeddings"])

@@ -1,11 +1,12 @@
-"""The commands. Their signatures and docstrings are the flags and the help; their imports wait until they run."""
+"""The command line. A command's signature and docstring give its options and help. It imports only when it runs."""
 
-# The help of the options that many commands share.
+# The help of the arguments that many commands share. A command's own docstring overrides it.
 SHARED_HELP = {
-    "config": "A YAML file: how the data is read, and keys in place of those of the method.",
-    "labels": "A table of user_id and label, which goes before any labels in the data.",
-    "genuine": "The label of genuine accounts, where its spelling is not a usual one.",
+    "data": "A data folder, a table or an export.",
+    "config": "A YAML file of column mappings and method settings.",
+    "labels": "A table of user_id and label. It overrides labels in DATA.",
+    "genuine": "The label of genuine accounts, if it is not recognised.",
     "device": "auto, cpu, cuda or cuda:N.",
-    "fake_share": "The share of fakes that you expect, such as 0.02. By default, that of training.",
-    "precision": "The least probability that gets the verdict fake. By default 0.7.",
+    "fake_share": "The share of fakes that you expect, such as 0.02 (default: the model's).",
+    "precision": "The lowest probability that gets the verdict fake (default: 0.7).",
 }

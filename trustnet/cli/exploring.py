@@ -18,14 +18,14 @@ def cluster(
     genuine: str | None = None,
     device: str = "auto",
 ) -> str:
-    """Group accounts by behaviour. It needs no labels.
+    """Cluster accounts by behaviour.
 
     Args:
         out: The table to write: .csv, .tsv, .parquet or .jsonl.
-        method: mapm for the paper's numbers, or embeddings for the learned ones.
-        clusters: How many clusters to make, in place of the method's three.
-        model: Assign the accounts to the clusters of this model folder, without refitting.
-        save: Keep the clusters as this model folder.
+        method: mapm for named features, or embeddings.
+        clusters: How many clusters to make (default: the method's, 3).
+        model: Assign accounts to the clusters of this model folder.
+        save: Save the clusters as this model folder.
     """
     from trustnet.cli.display import show_clusters
     from trustnet.core.atomic import require_replaceable
@@ -52,11 +52,11 @@ def cluster(
 
 
 def groups(data: Path, *, out: Path, max_posts: int = 200, config: Path | None = None) -> str:
-    """Find accounts that act together, with the evidence. It needs no labels.
+    """Find coordinated accounts, with the evidence.
 
     Args:
         out: The table to write: .csv, .tsv, .parquet or .jsonl.
-        max_posts: How many of each account's latest posts are read.
+        max_posts: Read this many latest posts of each account.
     """
     from trustnet.cli.display import show_table
     from trustnet.data.accounts import read_accounts
@@ -76,11 +76,11 @@ def groups(data: Path, *, out: Path, max_posts: int = 200, config: Path | None =
 def features(
     data: Path, *, out: Path, method: str = "trustnet", config: Path | None = None, device: str = "auto"
 ) -> str:
-    """Write one row of named numbers for each account.
+    """Write a row of named features for each account.
 
     Args:
         out: The table to write: .parquet, .csv, .tsv or .jsonl.
-        method: Whose features to compute. mapm has the topic shares.
+        method: Compute this method's features. mapm has the topic shares.
     """
     from trustnet.data.io.writing import check_output, write_table
     from trustnet.detector import Detector

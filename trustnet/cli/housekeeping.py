@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def convert(data: Path, *, out: Path, labels: Path | None = None, config: Path | None = None) -> str:
-    """Write a crawler's export or a spreadsheet as users.parquet and posts.parquet.
+    """Convert an export or a spreadsheet to Parquet tables.
 
     Args:
         out: The data folder to write.
@@ -17,12 +17,12 @@ def convert(data: Path, *, out: Path, labels: Path | None = None, config: Path |
 
 
 def synth(*, out: Path, users: int = 1000, posts: int = 30, pictures: int = 60, rings: int = 0, seed: int = 0) -> str:
-    """Make a synthetic data set of normal, repost and lottery accounts.
+    """Generate synthetic accounts to try the commands on.
 
     Args:
         out: The data folder to write.
         users: How many accounts.
-        posts: The mean number of posts an account.
+        posts: The mean number of posts per account.
         pictures: How many distinct pictures the posts share.
         rings: How many coordinated groups to plant among the fakes.
         seed: The same seed gives the same data.
@@ -34,7 +34,7 @@ def synth(*, out: Path, users: int = 1000, posts: int = 30, pictures: int = 60, 
 
 
 def cache(*, trim: str | None = None) -> None:
-    """Show the size of the encoders' cache, or trim it.
+    """Show the size of the encoder cache, or trim it.
 
     Args:
         trim: Drop the oldest entries until it is under this size, such as 2GB. 0 empties it.

@@ -18,7 +18,11 @@ def train(
 ) -> str:
     """Train a detector on labelled accounts.
 
+    Several sets give a general model, for platforms that it has not seen. Two or more of them need labels. A set
+    without labels is taken as an ordinary crawl of mostly genuine accounts.
+
     Args:
+        data: One or more sets, each a data folder, a table or an export.
         out: The model folder to write.
         method: trustnet, full, general, mapm, deeptrust, ucssvm or egsla.
     """
@@ -49,11 +53,11 @@ def finetune(
 
     Args:
         out: The model folder to write. Leave it out to get only the suggestions.
-        model: The folder to start from. By default, the general model.
-        suggest: A table to write, of the accounts most worth labelling next.
+        model: The model folder to start from (default: the general model).
+        suggest: Write the accounts most worth labelling next to this table.
         count: How many accounts to suggest.
-        encoder_layers: Also train this many top layers of a text encoder, which is best done on a GPU.
-        encoder: That encoder. By default a multilingual MiniLM.
+        encoder_layers: Also train this many top layers of a text encoder, best on a GPU.
+        encoder: The text encoder to train (default: a multilingual MiniLM).
     """
     from trustnet.core.atomic import require_replaceable
     from trustnet.core.shipped import GENERAL_MODEL
@@ -97,11 +101,11 @@ def evaluate(
     """Cross-validate a method on labelled accounts.
 
     Args:
-        out: A .json file for the figures.
+        out: Write the metrics to this .json file.
         method: One method, or several to compare, joined by commas.
-        folds: How many stratified folds to make. By default the fold column, or else five.
-        baselines: Add the papers' baselines: tree, naive Bayes, logistic regression, forest, kNN and SVM.
-        curves: Also grade with fewer labels, and with fewer accounts.
+        folds: Make this many stratified folds (default: the fold column, or else 5).
+        baselines: Add a tree, naive Bayes, logistic regression, a forest, kNN and an SVM.
+        curves: Add learning curves, over fewer labels and fewer accounts.
         ablations: Also run the method without each of its deep modules.
     """
     from trustnet.cli.display import show_evaluation
@@ -129,3 +133,26 @@ def evaluate(
     with new_file(out) as draft:
         draft.write_text(json.dumps(result, indent=2) + "\n")
     return f"Wrote {out}."
+
+
+def fit(arguments: list[str]) -> str | None:
+    """Train one neural network with Lightning.
+
+    usage: trustnet fit --config PATH --data.path PATH [options]
+
+    options:
+      --config PATH           A network's config, such as configs/sidn.yaml.
+      --data.path PATH        The training data.
+      --out PATH              The folder for logs, checkpoints and weights.
+      --resume                Continue from the last checkpoint in --out.
+      --start_from NAME       Start from shipped weights or a weights folder.
+      --patience N            Stop after N validations without progress.
+      --mixed_precision BOOL  Use half precision where the hardware has it.
+      --print_config          Print every key of the config, and exit.
+
+    Any key of the config is an option too, as in --trainer.max_epochs 5.
+    `trustnet fit --config PATH --help` describes them all.
+    """
+    from trustnet.training import lightning_cli
+
+    return lightning_cli.fit(arguments)

@@ -1,4 +1,4 @@
-"""Commands that judge accounts with a trained model."""
+"""Commands that score accounts with a trained model."""
 
 from pathlib import Path
 
@@ -15,11 +15,11 @@ def score(
     config: Path | None = None,
     device: str = "auto",
 ) -> str:
-    """Give each account a probability of being fake, a verdict and the reasons.
+    """Give each account a fake probability, a verdict and reasons.
 
     Args:
         out: The table to write: .csv, .tsv, .parquet or .jsonl.
-        model: A folder that `train` or `finetune` wrote. By default, the general model.
+        model: A model folder (default: the general model).
     """
     from trustnet.data.io.writing import check_output, write_table
     from trustnet.detector import Detector
@@ -44,12 +44,12 @@ def report(
     genuine: str | None = None,
     device: str = "auto",
 ) -> str:
-    """Write one HTML file in which to review accounts and label them.
+    """Write an HTML page for reviewing and labelling accounts.
 
     Args:
         out: The .html file to write.
-        model: A folder that `train` or `finetune` wrote. By default, the general model.
-        details: How many of the likeliest fakes come with their posts, topics and pictures.
+        model: A model folder (default: the general model).
+        details: Show posts, topics and pictures for this many likeliest fakes.
     """
     from trustnet.data.io.writing import check_output
     from trustnet.detector import Detector
@@ -71,13 +71,13 @@ def rank(
     config: Path | None = None,
     device: str = "auto",
 ) -> str:
-    """Rank accounts by DeepTrust's reputation, and score their posts.
+    """Rank accounts by DeepTrust's reputation, and score posts.
 
     Args:
         model: A folder that `train --method deeptrust` wrote.
         out: The table of accounts to write: .csv, .tsv, .parquet or .jsonl.
-        topic: A keyword or hashtag. Only the accounts that posted on it are ranked.
-        posts: A further table to write, with a trust score for each post.
+        topic: Rank only the accounts that posted this keyword or hashtag.
+        posts: Also write a trust score for each post to this table.
     """
     from trustnet.data.io.writing import check_output, write_table
     from trustnet.detector import Detector
