@@ -4,33 +4,21 @@ import pkgutil
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from trustnet.core.errors import InputError
+from trustnet.core.errors import InputError as InputError
 
 if TYPE_CHECKING:
-    from trustnet.data.accounts import read_accounts
-    from trustnet.data.convert import convert
-    from trustnet.data.layout import Layout
-    from trustnet.data.synthetic.generator import synthesize
-    from trustnet.detector import Detector, rank_accounts, score_posts
-    from trustnet.evaluation.comparison import evaluate
-    from trustnet.features.coordination.groups import find_groups
+    from trustnet.data.accounts import read_accounts as read_accounts
+    from trustnet.data.convert import convert as convert
+    from trustnet.data.layout import Layout as Layout
+    from trustnet.data.synthetic.generator import synthesize as synthesize
+    from trustnet.detector import Detector as Detector
+    from trustnet.detector import rank_accounts as rank_accounts
+    from trustnet.detector import score_posts as score_posts
+    from trustnet.evaluation.comparison import evaluate as evaluate
+    from trustnet.features.coordination.groups import find_groups as find_groups
     from trustnet.pipeline.config import Config
-    from trustnet.report.page import write_report
+    from trustnet.report.page import write_report as write_report
 
-__all__ = [
-    "Detector",
-    "InputError",
-    "Layout",
-    "convert",
-    "evaluate",
-    "find_groups",
-    "load",
-    "rank_accounts",
-    "read_accounts",
-    "score_posts",
-    "synthesize",
-    "write_report",
-]
 
 _HOMES = {
     "Detector": "detector",
@@ -44,10 +32,18 @@ _HOMES = {
     "write_report": "report.page",
     "synthesize": "data.synthetic.generator",
 }
+if not TYPE_CHECKING:  # type checkers cannot read a computed list, and take the imports above
+    __all__ = ["InputError", "load", *_HOMES]
 
 
 def load(path: str | PathLike[str] | None = None, device: str = "auto", config: "Config | None" = None) -> "Detector":
-    """Load a model folder, or else the general model that comes with trustnet."""
+    """Load a saved model.
+
+    Args:
+        path: A model folder. By default the general model that comes with trustnet.
+        device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
+        config: A YAML file or a mapping that changes the method or the run.
+    """
     from trustnet.detector import Detector
 
     return Detector.load(path, device, config)

@@ -18,7 +18,7 @@ from trustnet.core.shipped import GENERAL_MODEL
 from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
 from trustnet.data.labels import require_both_classes
 from trustnet.data.layout import Layout
-from trustnet.data.leakage import keeping
+from trustnet.data.leakage import with_kept_columns
 from trustnet.data.shards import Shards, open_shards
 from trustnet.data.windows import Windows
 from trustnet.features.base import FeatureGroup
@@ -40,11 +40,15 @@ _ALWAYS_WRITTEN = ("interval_error", "consistency", "forgery")
 
 
 class Detector:
-    """A method and, once fitted or loaded, what it has learned.
+    """A fake-account detector: a method and, once fitted or loaded, its model.
 
-    `data` is a folder, an export, a frame, or `{"users": ..., "posts": ...}` with pandas or polars frames.
-    `genuine` names the label of genuine accounts, where its spelling is not a usual one. `labels` is a file or frame
-    of `user_id` and `label`. Results are polars frames with one row for each account, in the order of `users`.
+    `data` is a folder, an export, a frame, or `{"users": ..., "posts": ...}` with pandas or polars frames. Results are
+    polars frames with one row for each account, in the order of `users`.
+
+    Args:
+        method: The name of a shipped method, a `Method`, or a loaded `Model`.
+        config: A YAML file or a mapping that changes the method or the run.
+        device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
     """
 
     def __init__(
@@ -63,7 +67,13 @@ class Detector:
 
     @classmethod
     def load(cls, path: str | PathLike[str] | None = None, device: str = "auto", config: Config | None = None) -> Self:
-        """Without a path, the general model that comes with trustnet."""
+        """Load a saved model.
+
+        Args:
+            path: A model folder. By default the general model that comes with trustnet.
+            device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
+            config: A YAML file or a mapping. Only its `data`, `ray` and `verdicts` apply.
+        """
         model, changes = load_model(GENERAL_MODEL if path is None else Path(path)), method_keys(config)
         method = validated(Method, model.method.model_dump() | changes, "The config")
         if fixed := sorted(changes.keys() - {"verdicts"}):
@@ -72,22 +82,30 @@ class Detector:
 
     @property
     def method(self) -> Method:
+        """The window, features, head and thresholds that this detector uses."""
         return self.model.method
 
     @property
     def training(self) -> TrainingInfo:
+        """What the model was trained on."""
         return self._require_fitted()
 
     @property
     def portraits(self) -> "list[ClusterSummary]":
-        """Each cluster's name, size and traits."""
+        """The name, size and traits of each fitted cluster."""
         self._require_fitted()
         return self._head("cluster").summaries
 
     def fit(self, data: "Data | list[Data]", genuine: str | None = None, labels: Labels = True) -> Self:
-        """A list of sets from several platforms gives a general model, which also judges platforms new to it.
+        """Train on labelled accounts.
 
-        A set of the list that has no labels is taken as an ordinary crawl, whose accounts are mostly genuine.
+        A list of sets from several platforms gives a general model, which also scores platforms that are new to it. A
+        set of the list that has no labels is taken as an ordinary crawl, whose accounts are mostly genuine.
+
+        Args:
+            data: One data set, or a list of them.
+            genuine: The label of genuine accounts, where its spelling is not a usual one.
+            labels: A file or frame of `user_id` and `label`, which overrides the data's own labels.
         """
         if len(given := data if isinstance(data, list) else [data]) > 1:
             self._head("finetune")
@@ -108,22 +126,27 @@ class Detector:
         encoder_layers: int = 0,
         encoder: str | None = None,
     ) -> Self:
-        """Adapt to a new platform from a few labels. Accounts without one help too.
+        """Adapt the model to a new platform from a few labels. Unlabelled accounts help too.
 
-        `encoder_layers` also trains that many top layers of a text `encoder`, by default a multilingual one.
+        Args:
+            data: The input, in any form that `read_accounts` takes.
+            genuine: The label of genuine accounts, where its spelling is not a usual one.
+            labels: A file or frame of `user_id` and `label`, which overrides the data's own labels.
+            encoder_layers: How many top layers of a text encoder to train as well.
+            encoder: That text encoder. By default a multilingual one.
         """
         head, before = self._head("finetune"), self.training
         adapted = type(self)(self.model.with_default_features(), device=self.device)
-        adapted.run, spent = self.run, np.zeros(0, np.uint64)
+        adapted.run, encoder_seen = self.run, np.zeros(0, np.uint64)
         if encoder_layers:
             from trustnet.pipeline.tuning import with_tuned_encoder
 
             data, labels = self.read(data, genuine, labels), True
-            adapted.model, spent = with_tuned_encoder(adapted.model, data, encoder_layers, encoder, self.device)
+            adapted.model, encoder_seen = with_tuned_encoder(adapted.model, data, encoder_layers, encoder, self.device)
         elif encoder is not None:
             raise InputError("An encoder is used only where its top layers are trained. Set encoder_layers too.")
         rows = adapted._training_rows(data, genuine, labels)
-        table = rows.table.withholding(["tuned_text"], np.isin(rows.fingerprints, spent))
+        table = rows.table.with_withheld(["tuned_text"], np.isin(rows.fingerprints, encoder_seen))
         tuned = head.finetuned(table, rows.labels, np.isin(rows.fingerprints, before.seen))
         share = assumed_fake_share(rows.labels, *(each.predict(table).fake_probability for each in (head, tuned)))
         training = replace(TrainingInfo.of([rows], before), fake_share=share)
@@ -131,15 +154,25 @@ class Detector:
         return self
 
     def score(self, data: Data, fake_share: float | None = None, precision: float | None = None) -> pl.DataFrame:
-        """`user_id`, `fake_probability`, `verdict`, `kind` and `reasons`.
+        """Return each account's `user_id`, `fake_probability`, `verdict`, `kind` and `reasons`.
 
-        `fake_share` is the share of fakes that you expect. `precision` is the least probability that is called `fake`.
+        Args:
+            data: The input, in any form that `read_accounts` takes.
+            fake_share: The expected share of fakes. By default that of training.
+            precision: The lowest probability that is called `fake`.
         """
-        limits = self.method.verdicts.changed(fake_share, precision)
-        return self.score_with_features(data, limits, keep=False)[0]
+        thresholds = self.method.verdicts.with_overrides(fake_share, precision)
+        return self.score_with_features(data, thresholds, keep=False)[0]
 
     def suggest(self, data: Data, count: int = 50, genuine: str | None = None, labels: Labels = True) -> pl.DataFrame:
-        """The unlabelled accounts whose labels would teach the most, as a table for `labels` once it is filled in."""
+        """Return the unlabelled accounts that are most worth labelling. Filled in, the table serves as `labels`.
+
+        Args:
+            data: The input, in any form that `read_accounts` takes.
+            count: How many accounts to suggest.
+            genuine: The label of genuine accounts, where its spelling is not a usual one.
+            labels: A file or frame of the labels given so far.
+        """
         from trustnet.pipeline.suggestions import select_for_labelling
 
         accounts = self.read(data, genuine, labels)
@@ -149,7 +182,14 @@ class Detector:
     def cluster(
         self, data: Data, clusters: int | None = None, genuine: str | None = None, labels: Labels = True
     ) -> pl.DataFrame:
-        """Fit clusters, and return `user_id`, `cluster` and `cluster_name`. Labels, if any, only name them."""
+        """Fit clusters, and return each account's `user_id`, `cluster` and `cluster_name`.
+
+        Args:
+            data: The input, in any form that `read_accounts` takes.
+            clusters: How many clusters to fit. By default the method's number.
+            genuine: The label of genuine accounts, where its spelling is not a usual one.
+            labels: A file or frame of labels. They only name the clusters.
+        """
         head = self._head("cluster")
         changes = {} if clusters is None else {"clusters": clusters}
         head = validated(type(head), head.model_dump() | changes, "The call")
@@ -159,49 +199,73 @@ class Detector:
         return self._cluster_rows(rows.ids, assigned[rows.ids.arg_sort().arg_sort()])
 
     def assign(self, data: Data) -> pl.DataFrame:
-        """Place accounts in the clusters that are already fitted."""
+        """Assign the accounts of `data` to the clusters that are already fitted."""
         head = self._head("cluster")
-        parts = self._map_new(
+        parts = self._map_for_scoring(
             data, lambda windows, tables: (windows.users["user_id"], head.assign(join_tables(windows, tables)))
         )
         return pl.concat(self._cluster_rows(*part) for part in parts)
 
     def features(self, data: Data) -> pl.DataFrame:
-        """`user_id` and named numbers, null where missing: the method's, and `interval_error`. It needs no fitting."""
+        """Return `user_id` and the scalar features of each account of `data`, with null for missing values.
+
+        They are the method's features, and `interval_error`. The detector need not be fitted.
+        """
         with self._shards(data, None, False) as shards:
             names = dict.fromkeys([*self.method.features, *["intervals"] * ("created_at" in shards.whole.posts)])
             return pl.concat(self._extraction(names, scalars_only=True).map(shards, _scalar_rows), how="diagonal")
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to the folder `path`."""
         save_model(self.model, self.training, Path(path))
 
     def read(self, data: Data, genuine: str | None = None, labels: Labels = True) -> Accounts:
-        """The whole input in memory, read as the config says."""
+        """Read the whole input into memory, as the config says.
+
+        Args:
+            data: The input, in any form that `read_accounts` takes.
+            genuine: The label of genuine accounts, where its spelling is not a usual one.
+            labels: A file or frame of labels that override the data's own, or False to read none.
+        """
         return read_accounts(data, genuine, labels, layout=self._layout_of_model())
 
     def feature_table(self, accounts: Accounts, groups: Iterable[str] | None = None) -> FeatureTable:
+        """Compute the features of `accounts` for the named feature `groups`, by default those of the method."""
         names = self.method.features if groups is None else groups
         with self._shards(accounts, None, False) as shards:
             return FeatureTable.concat(self._extraction(names).map(shards, join_tables))
 
-    def score_with_features(self, data: Data, limits: Verdicts, keep: bool = True) -> tuple[pl.DataFrame, FeatureTable]:
-        """The scores and, to `keep`, the features behind them but for the blocks, which are large."""
-        score = partial(score_rows, self.model.head, limits, self.training.fake_share)
+    def score_with_features(
+        self, data: Data, thresholds: Verdicts, keep: bool = True
+    ) -> tuple[pl.DataFrame, FeatureTable]:
+        """Return the scores, and the features behind them without the large vector features.
+
+        Args:
+            data: The input, in any form that `read_accounts` takes.
+            thresholds: The thresholds for verdicts.
+            keep: Whether to keep the features. Otherwise the table is empty.
+        """
+        score = partial(score_rows, self.model.head, thresholds, self.training.fake_share)
 
         def finish(windows: Windows, tables: ByGroup) -> tuple[pl.DataFrame, FeatureTable]:
             table = join_tables(windows, tables)
-            return score(windows.users, table), replace(table, vectors={}, quotes={}) if keep else FeatureTable(
-                len(table)
-            )
+            kept = replace(table, vectors={}, quotes={}) if keep else FeatureTable(len(table))
+            return score(windows.users, table), kept
 
-        scores, tables = zip(*self._map_new(data, finish), strict=True)
+        scores, tables = zip(*self._map_for_scoring(data, finish), strict=True)
         return pl.concat(scores), FeatureTable.concat(tables)
 
     def rank(self, data: Data, topic: str | None = None, posts: bool = False) -> list[pl.DataFrame]:
-        """DeepTrust's ranking of the accounts and, with `posts`, a second table with the trust of each post."""
+        """Return DeepTrust's ranking of the accounts and, optionally, a second table with the trust of each post.
+
+        Args:
+            data: The input, in any form that `read_accounts` takes.
+            topic: A keyword or hashtag. Only the accounts and posts that mention it are kept.
+            posts: Whether to add the table of posts.
+        """
         head, accounts = self._head("rank"), self.read(data, labels=False)
         windows = self._extraction([]).windows(accounts)
-        ranking = head.ranking(windows, FeatureTable.concat(self._map_new(accounts, join_tables)))
+        ranking = head.ranking(windows, FeatureTable.concat(self._map_for_scoring(accounts, join_tables)))
         if not posts:
             return [ranking.accounts(topic)]
         for name in self.training.groups:
@@ -215,21 +279,21 @@ class Detector:
 
     @contextmanager
     def _shards(self, data: Data, genuine: str | None, labels: Labels) -> Iterator[Shards]:
-        spread = {} if self.run.ray is None else self.run.ray.sharding()
+        sharding_options = {} if self.run.ray is None else self.run.ray.sharding()
         layout = self._layout_of_model() if labels is False else self.run.data
-        with open_shards(data, genuine, labels, layout, **spread) as shards:
+        with open_shards(data, genuine, labels, layout, **sharding_options) as shards:
             yield shards
 
     def _layout_of_model(self) -> Layout:
-        """A column that the model has learned is never left out as a leak, which would change the scores."""
-        return keeping(self.run.data, [] if self.model.training is None else self.model.training.columns)
+        """Return a layout that keeps the model's columns. Dropping one as a leak would change the scores."""
+        return with_kept_columns(self.run.data, [] if self.model.training is None else self.model.training.columns)
 
     def _extraction(self, names: Iterable[str], scalars_only: bool = False) -> Extraction:
         groups: dict[str, FeatureGroup] = {name: self.model.group(name) for name in names}
         groups = {name: group for name, group in groups.items() if group.gives_scalars or not scalars_only}
         return Extraction(groups, self.method.window, self.device, self.run.ray)
 
-    def _map_new(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
+    def _map_for_scoring(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
         training = self.training
         with self._shards(data, None, False) as shards:
             training.check_columns(columns_of(shards.whole))
@@ -239,7 +303,7 @@ class Detector:
         with self._shards(data, genuine, labels) as shards:
             if need_labels:
                 require_both_classes(shards.whole.users["label"])
-            return self._extraction(self.method.features).training_rows(shards, self.model.head.unlabelled_wanted)
+            return self._extraction(self.method.features).training_rows(shards, self.model.head.max_unlabelled)
 
     def _require_fitted(self) -> TrainingInfo:
         if self.model.training is None:
@@ -252,12 +316,24 @@ class Detector:
 
 
 def rank_accounts(detector: Detector, data: Data, topic: str | None = None) -> pl.DataFrame:
-    """Rank the accounts of `data` by reputation, with a deeptrust `detector`. A `topic` keeps those on it."""
+    """Rank accounts by reputation.
+
+    Args:
+        detector: A fitted deeptrust detector.
+        data: The input, in any form that `read_accounts` takes.
+        topic: A keyword or hashtag. Only the accounts that posted on it are ranked.
+    """
     return detector.rank(data, topic)[0]
 
 
 def score_posts(detector: Detector, data: Data, topic: str | None = None) -> pl.DataFrame:
-    """Give each post of `data` a trust score, with a deeptrust `detector`. With a `topic`, the posts on it."""
+    """Give each post a trust score.
+
+    Args:
+        detector: A fitted deeptrust detector.
+        data: The input, in any form that `read_accounts` takes.
+        topic: A keyword or hashtag. Only the posts that mention it are scored.
+    """
     return detector.rank(data, topic, posts=True)[1]
 
 

@@ -7,13 +7,13 @@ from sklearn.metrics import f1_score, roc_auc_score
 from trustnet import InputError, evaluate
 from trustnet.evaluation.estimators import Estimator
 from trustnet.evaluation.folds import NEVER_TESTED, Folds
-from trustnet.evaluation.metrics import binary_figures, bootstrap_intervals
+from trustnet.evaluation.metrics import binary_metrics, bootstrap_intervals
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Prediction
 
 
 def test_figures_on_a_worked_example():
-    figures = binary_figures(np.array([0, 0, 0, 1, 1], bool), np.array([0.15, 0.25, 0.75, 0.65, 0.95]))
+    figures = binary_metrics(np.array([0, 0, 0, 1, 1], bool), np.array([0.15, 0.25, 0.75, 0.65, 0.95]))
     assert figures["confusion_matrix"] == [[2, 1], [0, 2]]
     assert figures["classes"]["fake"] == pytest.approx({"precision": 2 / 3, "recall": 1, "f1": 0.8, "count": 2})
     expected = {

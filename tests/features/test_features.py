@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from trustnet import Detector, read_accounts
 from trustnet.data.windows import cut_windows
-from trustnet.features.base import surely_exceeds
+from trustnet.features.base import significantly_above
 from trustnet.features.text import ngrams
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -100,7 +100,7 @@ def test_the_limit_for_conduct_is_wilsons_bound(total, rate, share):
     count = round(total * rate)
     lowest = stats.binomtest(count, total).proportion_ci(1 - 2 * stats.norm.sf(2), "wilson").low
     assume(abs(lowest - share) > 1e-9)
-    assert pl.select(surely_exceeds(pl.lit(count), pl.lit(total), share)).item() == (lowest > share)
+    assert pl.select(significantly_above(pl.lit(count), pl.lit(total), share)).item() == (lowest > share)
 
 
 def test_age_is_counted_to_the_observation_or_else_the_last_post():

@@ -86,14 +86,14 @@ def test_fewer_accounts_than_neighbours():
 def test_any_rows_cluster_the_same_in_any_order(points, clusters):
     head, found = cluster(points, clusters=clusters)
     np.testing.assert_array_equal(cluster(points[::-1], clusters=clusters)[1][::-1], found)
-    assert sorted(set(found)) == list(range(len(head.portraits)))
-    assert len({summary.name for summary in head.portraits}) == len(head.portraits) <= clusters
+    assert sorted(set(found)) == list(range(len(head.summaries)))
+    assert len({summary.name for summary in head.summaries}) == len(head.summaries) <= clusters
 
 
 def test_clusters_are_named_by_labels_or_else_by_behaviour():
     points, truth = make_blobs([60, 40], centers=[[0, 0], [0, 20]], random_state=0)
-    small = cluster(points, clusters=2)[0].portraits[1]
+    small = cluster(points, clusters=2)[0].summaries[1]
     assert (small.accounts, small.name.split(",")[0]) == (40, "high x1")
     head, _ = cluster(points, np.where(truth, "lottery", "genuine").tolist(), clusters=2)
-    assert [summary.name for summary in head.portraits] == ["genuine", "lottery"]
+    assert [summary.name for summary in head.summaries] == ["genuine", "lottery"]
     assert head.predict(table_of([[0, 20]])).fake_probability == pytest.approx([(40 + 2 * 0.4) / 42])

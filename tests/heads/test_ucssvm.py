@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 
 from trustnet import Detector, InputError
 from trustnet.features.table import FeatureTable
-from trustnet.heads.svm.credibility_space import CredibilitySpace, entropy_weights, ladder
-from trustnet.heads.svm.head import PENALTIES, best_penalty, fit_line
+from trustnet.heads.svm.credibility_space import CredibilitySpace, entropy_weights, quantise
+from trustnet.heads.svm.head import PENALTIES, best_penalty, fit_linear_svm
 
 
 def test_ladders_integrity_and_breadth_on_a_worked_example():
@@ -31,7 +31,7 @@ def test_ladders_integrity_and_breadth_on_a_worked_example():
 
 
 def test_numbers_take_equal_steps():
-    assert ladder(np.array([0, 0.19, 0.2, 0.79, 1]), 5).tolist() == [0, 0, 0.25, 0.75, 1]
+    assert quantise(np.array([0, 0.19, 0.2, 0.79, 1]), 5).tolist() == [0, 0, 0.25, 0.75, 1]
 
 
 def test_entropy_weights_on_a_worked_example():
@@ -71,7 +71,7 @@ def test_the_line_and_the_search_for_c_against_scikit_learn():
     ).fit(points, is_fake)
     assert best_penalty(points, is_fake) == search.best_params_["C"]
     expected = [*search.best_estimator_.coef_[0], *search.best_estimator_.intercept_]
-    np.testing.assert_allclose(fit_line(points, is_fake, search.best_params_["C"]), expected, atol=0.02)
+    np.testing.assert_allclose(fit_linear_svm(points, is_fake, search.best_params_["C"]), expected, atol=0.02)
 
 
 def test_it_says_which_columns_it_needs(frames):

@@ -53,16 +53,13 @@ def test_shards_change_nothing(local, rings, monkeypatch, caplog, on_disk):
 
 
 def test_a_sample_of_the_unlabelled_accounts_does_not_depend_on_their_order(rings, monkeypatch):
-    monkeypatch.setattr(FusedHead, "unlabelled_wanted", 50)
+    monkeypatch.setattr(FusedHead, "max_unlabelled", 50)
     users = pl.read_csv(rings / "users.csv").with_columns(label=pl.when(pl.int_range(pl.len()) < 40).then("label"))
     first, second, whole = Detector("general").fit(users), Detector("general").fit(users.reverse()), Detector("general")
     monkeypatch.undo()
     assert_frame_equal(first.score(users), second.score(users))
     assert first.training.accounts == 400
-    assert (
-        first.model.head._fusion.stacks[0].outliers.limit
-        != whole.fit(users).model.head._fusion.stacks[0].outliers.limit
-    )
+    assert first.model.head._fitted.outliers.limit != whole.fit(users).model.head._fitted.outliers.limit
 
 
 def test_ray_equals_a_local_run_though_a_worker_is_killed(local, rings, tmp_path):

@@ -1,4 +1,4 @@
-"""Outputs appear whole or not at all, and never replace something of another kind."""
+"""Atomic writes: an output appears whole or not at all, and never replaces something of another kind."""
 
 import shutil
 import tempfile
@@ -11,20 +11,21 @@ from trustnet.core.signals import exit_on_signals
 
 
 def require_replaceable(folder: Path, marker: str) -> None:
-    """A folder may be replaced if it is empty, or if the file `marker` shows that we wrote it."""
+    """Refuse to replace `folder` unless it is absent or empty, or the file `marker` shows that we wrote it."""
     restore(folder)
     if folder.exists() and not (folder.is_dir() and ((folder / marker).is_file() or not any(folder.iterdir()))):
         raise InputError(f"{folder} exists and has no {marker}, so it will not be replaced. Choose another folder.")
 
 
 def restore(folder: Path) -> None:
-    """Swapping folders takes two renames. If a run was killed between them, put the earlier folder back."""
+    """Put the earlier `folder` back, if a run was killed between the two renames that replace it."""
     if not folder.exists() and _set_aside(folder).is_dir():
         _set_aside(folder).rename(folder.resolve())
 
 
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` when the block succeeds."""
     with _scratch_beside(path) as scratch:
         yield scratch / path.name
         (scratch / path.name).replace(path)
@@ -32,7 +33,13 @@ def new_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def new_folder(folder: Path, marker: str, ours: Collection[str] = ()) -> Iterator[Path]:
-    """Yield a draft that becomes `folder`. Whatever else the user keeps there is carried over, but none of `ours`."""
+    """Yield a temporary folder that replaces the target when the block succeeds. The user's own files are kept.
+
+    Args:
+        folder: The target.
+        marker: The file that shows that an existing target is our output.
+        ours: The names in an existing target that are not carried over.
+    """
     require_replaceable(folder, marker)
     folder = folder.resolve()
     with _scratch_beside(folder) as scratch:

@@ -29,9 +29,15 @@ log.addFilter(_escape_record)
 
 @contextmanager
 def progress(description: str, total: int, shown: bool = True) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances a bar. The bar is drawn on a terminal only."""
-    console = _STANDARD_ERROR
+    """Yield a function that advances a progress bar. The bar is drawn on a terminal only.
+
+    Args:
+        description: The bar's label.
+        total: The count at which it is full.
+        shown: Whether to draw it at all.
+    """
+    is_hidden = not (shown and _STANDARD_ERROR.is_terminal)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not (shown and console.is_terminal)) as bar:
+    with Progress(*columns, console=_STANDARD_ERROR, transient=True, disable=is_hidden) as bar:
         task = bar.add_task(escape(escape_controls(description)), total=total)
         yield lambda count: bar.advance(task, count)

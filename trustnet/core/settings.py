@@ -14,10 +14,17 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-Part = TypeVar("Part", bound=Settings)
+SettingsType = TypeVar("SettingsType", bound=Settings)
 
 
-def validated(kind: type[Part], settings: Mapping[str, Any], source: str) -> Part:
+def validated(kind: type[SettingsType], settings: Mapping[str, Any], source: str) -> SettingsType:
+    """Validate settings, and raise an `InputError` that names the first bad one.
+
+    Args:
+        kind: The class of the settings.
+        settings: Their values.
+        source: Where they came from, for the message.
+    """
     try:
         return kind.model_validate(settings)
     except ValidationError as error:

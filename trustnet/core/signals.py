@@ -1,4 +1,4 @@
-"""A request to stop, as an exception, so that scratch copies of users' data are removed on the way out."""
+"""Termination signals as exceptions, so that scratch copies of users' data are removed on exit."""
 
 import signal
 import threading

@@ -13,6 +13,7 @@ import polars as pl
 from trustnet.core.console import log
 from trustnet.core.errors import InputError
 from trustnet.data.coverage import Coverage, summarise_posts
+from trustnet.data.io.listing import root_of
 from trustnet.data.labels import normalise_labels, with_labels
 from trustnet.data.layout import Layout
 from trustnet.data.leakage import without_leaks
@@ -28,7 +29,16 @@ _RESPONSES = ("likes", "reposts", "comments")
 
 @dataclass(frozen=True)
 class Accounts:
-    """Validated tables. An absent table is empty; `users` always has `label`. Image paths start at `folder`."""
+    """The validated tables of one input. A table that the input lacks is empty.
+
+    Attributes:
+        users: One row for each account. It always has `label`.
+        posts: One row for each post.
+        follows: Rows of `user_id` and `follows_id`.
+        folder: The folder at which picture paths start.
+        summary: Counts of what was read and dropped.
+        coverage: What the crawl collected.
+    """
 
     users: pl.DataFrame
     posts: pl.DataFrame
@@ -38,6 +48,7 @@ class Accounts:
     coverage: Coverage = field(default_factory=Coverage)
 
     def label_counts(self) -> dict[str, int]:
+        """Return how many accounts have each label."""
         return dict(self.users["label"].drop_nulls().value_counts().sort("label").rows())
 
 
@@ -48,28 +59,32 @@ def read_accounts(
     pictures: str | PathLike[str] | None = None,
     layout: Layout | None = None,
 ) -> Accounts:
-    """Read a data folder, an export, a table, a frame, or a mapping from `users`, `posts` and `follows` to frames.
+    """Read and validate an input.
 
-    `genuine` names the label of genuine accounts. `labels` is a file or frame of labels to go before the data's own,
-    or False to read none. `pictures` is the folder at which image paths start, if not the data folder.
+    Args:
+        data: A data folder, an export, a table, a frame, or a mapping from `users`, `posts` and `follows` to frames.
+        genuine: The label of genuine accounts, where its spelling is not a usual one.
+        labels: A file or frame of labels that override the data's own, or False to read none.
+        pictures: The folder at which picture paths start, if not the data folder.
+        layout: The user's mapping from our columns to the files' headers.
     """
     if isinstance(data, Accounts):
         return data if isinstance(labels, bool) else _relabelled(data, read_labels(labels, layout), genuine, layout)
     with open_accounts(data, genuine, labels, layout) as (accounts, pieces):
-        return gathered(replace(accounts, folder=Path(pictures)) if pictures else accounts, pieces)
+        return with_posts(replace(accounts, folder=Path(pictures)) if pictures else accounts, pieces)
 
 
-def gathered(accounts: Accounts, pieces: Iterable[pl.DataFrame]) -> Accounts:
-    """What `open_accounts` gave, in memory."""
+def with_posts(accounts: Accounts, pieces: Iterable[pl.DataFrame]) -> Accounts:
+    """Return `accounts` with all the `pieces` of their posts in memory, without duplicates."""
     posts = pl.concat([accounts.posts, *pieces], how="diagonal")
     distinct = without_repeats(posts)
     accounts.summary.count_posts(distinct)
     accounts.summary.repeats += posts.height - distinct.height
-    return assessed(replace(accounts, posts=distinct), [summarise_posts(distinct)])
+    return with_coverage(replace(accounts, posts=distinct), [summarise_posts(distinct)])
 
 
-def assessed(accounts: Accounts, summaries: list[pl.DataFrame]) -> Accounts:
-    """Work out what the crawl collected, and log it with what was read."""
+def with_coverage(accounts: Accounts, summaries: list[pl.DataFrame]) -> Accounts:
+    """Return `accounts` with their coverage, computed from the `summaries` of their posts, and log what was read."""
     coverage = Coverage.of(accounts.users, summaries)
     log.info(f"{accounts.summary} {coverage}".strip())
     return replace(accounts, coverage=coverage)
@@ -79,14 +94,21 @@ def assessed(accounts: Accounts, summaries: list[pl.DataFrame]) -> Accounts:
 def open_accounts(
     data: Data, genuine: str | None, labels: Labels, layout: Layout | None
 ) -> Iterator[tuple[Accounts, Iterator[pl.DataFrame]]]:
-    """The accounts without their posts, and those in pieces."""
+    """Yield the accounts without their posts, and an iterator over chunks of the posts.
+
+    Args:
+        data: The input, in any form that `read_accounts` takes.
+        genuine: The label of genuine accounts, where its spelling is not a usual one.
+        labels: A file or frame of labels that override the data's own, or False to read none.
+        layout: The user's mapping from our columns to the files' headers.
+    """
     layout, summary = layout or Layout(), ReadSummary()
     path = Path(data) if isinstance(data, str | PathLike) else None
-    marks = None if isinstance(labels, bool) else read_labels(labels, layout)
+    given_labels = None if isinstance(labels, bool) else read_labels(labels, layout)
     with from_path(path, layout, summary) if path else from_frames(data, layout) as tables:
         users = tables.users
         _check_ids(users["user_id"])
-        for given in (tables.labels, marks):
+        for given in (tables.labels, given_labels):
             if given is not None and labels is not False:
                 users, found = with_labels(users, given)
                 summary.unjoined += given.height - found
@@ -97,10 +119,8 @@ def open_accounts(
         if tables.follows is not None:
             follows = tables.follows.filter(pl.any_horizontal(pl.all().is_in(users["user_id"].implode())))
             summary.unjoined += tables.follows.height - follows.height
-        folder = path and (path if path.is_dir() else path.parent)
-        accounts = Accounts(
-            users, users.select("user_id").clear(), follows.unique(maintain_order=True), folder, summary
-        )
+        no_posts, folder = users.select("user_id").clear(), path and root_of(path)
+        accounts = Accounts(users, no_posts, follows.unique(maintain_order=True), folder, summary)
         summary.accounts, summary.labels = users.height, Counter(accounts.label_counts())
         yield accounts, (_checked(posts, users["user_id"]) for posts in tables.posts)
 
@@ -115,7 +135,7 @@ def _check_ids(ids: pl.Series) -> None:
     if ids.is_empty():
         raise InputError("users has no rows.")
     if len(repeated := ids.filter(ids.is_duplicated()).unique().sort()):
-        raise InputError(f"users has duplicate user_id values: {_some(repeated)}. Keep one row for each account.")
+        raise InputError(f"users has duplicate user_id values: {_first_few(repeated)}. Keep one row for each account.")
 
 
 def _checked(posts: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
@@ -128,13 +148,14 @@ def _checked(posts: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     authors = posts["user_id"].unique()
     if len(unknown := authors.filter(~authors.is_in(ids.implode())).sort()):
         raise InputError(
-            f"posts has rows of unknown accounts: user_id {_some(unknown)}. Add them to users, or remove their posts."
+            f"posts has rows of unknown accounts: user_id {_first_few(unknown)}. "
+            "Add them to users, or remove their posts."
         )
     return posts
 
 
 def post_key(posts: pl.DataFrame) -> pl.Expr:
-    """A hash that repeats of one post share, within a run: of its id, or else of its content."""
+    """Return a hash that duplicates among `posts` share within a run: of the id, or else of the content."""
     content = pl.struct(_content_columns(posts)).hash()
     if "post_id" not in posts:
         return content
@@ -142,7 +163,7 @@ def post_key(posts: pl.DataFrame) -> pl.Expr:
 
 
 def without_repeats(posts: pl.DataFrame) -> pl.DataFrame:
-    """Keep one row of each post, since overlapping crawls repeat them. The row with the highest counts stays."""
+    """Deduplicate `posts`, which overlapping crawls repeat. The row with the highest counts is kept."""
     is_repeat = posts.select(post_key(posts).is_duplicated()).to_series()
     if not is_repeat.any():
         return posts
@@ -153,16 +174,16 @@ def without_repeats(posts: pl.DataFrame) -> pl.DataFrame:
         clashes = repeats.drop_nulls("post_id").filter(pl.struct("user_id", "post_id").is_duplicated())["post_id"]
         if len(clashes := clashes.unique().sort()):
             raise InputError(
-                f"posts has duplicate post_id values on rows that differ: {_some(clashes)}. Keep one of each."
+                f"posts has duplicate post_id values on rows that differ: {_first_few(clashes)}. Keep one of each."
             )
     return pl.concat([posts.filter(~is_repeat), repeats])
 
 
 def _content_columns(posts: pl.DataFrame) -> list[str]:
-    """A later crawl finds more likes on the same post, so counts tell posts apart only where nothing else can."""
+    """Return the columns that identify a post. Counts grow between crawls, so they are the last resort."""
     is_identified = {"post_id", "created_at", "text"} & set(posts.columns)
     return [name for name in posts.columns if name not in _RESPONSES or not is_identified]
 
 
-def _some(ids: pl.Series) -> str:
+def _first_few(ids: pl.Series) -> str:
     return ", ".join(ids.head(3)) + (f" and {len(ids) - 3:,} more" if len(ids) > 3 else "")

@@ -9,9 +9,9 @@ import polars as pl
 from trustnet.core.atomic import new_folder
 from trustnet.core.console import log
 from trustnet.core.errors import InputError
-from trustnet.data.exports.conversion import root_of, write_tables
+from trustnet.data.exports.conversion import write_tables
 from trustnet.data.io.bad_records import counting
-from trustnet.data.io.listing import CONVERTED
+from trustnet.data.io.listing import CONVERTED, root_of
 from trustnet.data.io.manifest import keep_users_files, write_manifest
 from trustnet.data.io.picture_files import read_picture
 from trustnet.data.io.writing import write_parquet
@@ -46,10 +46,10 @@ def convert(
         raise InputError(f"--out {out} holds the input. Choose another folder.")
     if labels is not None and Path(labels).resolve() in [out.resolve() / name for name in _WRITTEN]:
         raise InputError(f"--out {out} would take the place of the labels in {labels}. Choose another folder.")
-    marks = None if labels is None else read_labels(labels, layout)
+    given_labels = None if labels is None else read_labels(labels, layout)
     with new_folder(out, CONVERTED, ours=_WRITTEN) as draft:
         with counting():
-            summary = write_tables(export, layout, draft, marks, picture_prefix=f"{PICTURES}/")
+            summary = write_tables(export, layout, draft, given_labels, picture_prefix=f"{PICTURES}/")
         if summary.labels:
             _check_labels(draft / "users.parquet", layout)
         if summary.pictures:

@@ -34,7 +34,7 @@ class Coverage:
 
     @classmethod
     def of(cls, users: pl.DataFrame, summaries: Sequence[pl.DataFrame]) -> Self:
-        """Assess a crawl from its `users`, and from what `summarise_posts` gave for each piece of its posts."""
+        """Assess a crawl from its `users`, and from the `summaries` of its posts that `summarise_posts` gave."""
         timelines = (
             pl.concat(summaries, how="diagonal")
             .group_by("user_id")
@@ -58,7 +58,7 @@ class Coverage:
         return max(self.precisions, key=self.precisions.__getitem__)
 
     def collected(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Return `users` or `posts` with null in place of what was not collected."""
+        """Return `table`, the users or the posts, with null in place of what was not collected."""
         names = [name for name in self.uncollected if name in table]
         table = table.with_columns(pl.when(_is_filled(table, name)).then(name) for name in names)
         return table.drop(name for name in names if not table[name].count())
@@ -81,7 +81,10 @@ def summarise_posts(posts: pl.DataFrame) -> pl.DataFrame:
 
 
 def without_placeholder_counts(users: pl.DataFrame, has_posts: pl.Series) -> pl.DataFrame:
-    """An account with posts and a `post_count` of zero was never fetched, so all of its zero counts become null."""
+    """Make null the zero counts of `users` whose profile was never fetched.
+
+    Those are the accounts whose `post_count` is zero although `has_posts` is true.
+    """
     if "post_count" not in users:
         return users
     was_fetched = (pl.col("post_count") != 0).fill_null(True) | ~has_posts

@@ -1,4 +1,4 @@
-"""What the words in a column of labels mean, and which of them look like slips."""
+"""The meanings of label spellings, and the detection of typos among them."""
 
 import re
 from collections.abc import Mapping
@@ -45,7 +45,7 @@ def may_be_genuine(kind: str) -> bool:
 
 
 def likely_typo(counts: Mapping[str, int], genuine: str | None) -> tuple[str, str] | None:
-    """A label that is a slip away from another, and that other.
+    """Return a label that looks like a typo of another, and that other; or None.
 
     Args:
         counts: How many accounts have each label.

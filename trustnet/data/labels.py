@@ -1,4 +1,4 @@
-"""Labels as users spell them to `genuine`, `fake`, a kind of fake, or null."""
+"""Normalisation of labels to `genuine`, `fake`, a kind of fake, or null."""
 
 import polars as pl
 
@@ -58,7 +58,7 @@ def are_labels(cells: pl.Series) -> bool:
 
 
 def one_row_each(labels: pl.DataFrame, source: str) -> pl.DataFrame:
-    """A table of labels or folds, with the rows of each account as one."""
+    """Merge the rows of each account in `labels`, and refuse conflicts. `source` names the table in errors."""
     if labels.width < 2:
         raise InputError(f"{source} has no label column.")
     values = pl.exclude("user_id").drop_nulls()
@@ -69,7 +69,7 @@ def one_row_each(labels: pl.DataFrame, source: str) -> pl.DataFrame:
 
 
 def with_labels(users: pl.DataFrame, labels: pl.DataFrame) -> tuple[pl.DataFrame, int]:
-    """The users with these labels in place of their own, and how many of the labels' rows found their account."""
+    """Return `users` with `labels` overriding their own, and how many rows of the labels matched an account."""
     joined = users.select("user_id").join(labels.with_columns(found=True), "user_id", "left", maintain_order="left")
     merged = (
         joined[name].fill_null(users[name]) if name in users else joined[name]
@@ -79,12 +79,13 @@ def with_labels(users: pl.DataFrame, labels: pl.DataFrame) -> tuple[pl.DataFrame
 
 
 def _spelled(labels: pl.Series) -> pl.Series:
-    """A stray full stop must not turn `genuine.` into a kind of fake."""
+    """Normalise case, width and punctuation, so that `Genuine.` does not become a kind of fake."""
     plain = labels.str.normalize("NFKC").str.to_lowercase().str.replace(r"^(-?\d+)[.,]0+$", "${1}")
     return without_blanks(plain.str.strip_chars(" .,;:!。\"'"))
 
 
 def require_both_classes(labels: pl.Series, at_least: int = 1) -> None:
+    """Refuse `labels` unless each class has `at_least` that many accounts."""
     genuine, fake = int((labels == GENUINE).sum()), int((labels != GENUINE).sum())
     if not genuine + fake:
         raise InputError("No account has a label. Add a label column to users, with genuine or fake in it.")

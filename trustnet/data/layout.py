@@ -1,4 +1,4 @@
-"""What a file cannot say about itself: the `data` key of a config."""
+"""The `data` key of a config: column mappings, and how times are written."""
 
 from datetime import datetime
 from typing import Self
@@ -93,7 +93,7 @@ class Layout(Settings):
     @field_validator(*SCHEMAS, mode="before")
     @classmethod
     def _parse_rules(cls, mapping: object) -> object:
-        """Without this, a slip in a rule is reported as the rule not being a text."""
+        """Validate rules first. Otherwise pydantic reports a mistake in a rule as the rule not being a string."""
         if not isinstance(mapping, dict):
             return mapping
         return {name: Rule.model_validate(each) if isinstance(each, dict) else each for name, each in mapping.items()}

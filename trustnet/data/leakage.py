@@ -1,4 +1,4 @@
-"""Extra columns of `users` that would give the label away, known by their names or by their values."""
+"""Detection of label leakage in the extra columns of `users`, by their names or their values."""
 
 import math
 import re
@@ -32,7 +32,7 @@ def is_leaky_name(header: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch(snake_case(header)) or _RESTATES_LABEL.fullmatch(plain(header)))
 
 
-def keeping(layout: Layout, columns: Iterable[str]) -> Layout:
+def with_kept_columns(layout: Layout, columns: Iterable[str]) -> Layout:
     """A `layout` that also keeps `columns`, which are spelled as a model lists them, such as `users.karma`."""
     names = [column.removeprefix(f"{USERS.name}.") for column in columns]
     return layout.model_copy(update={"keep_columns": [*layout.keep_columns, *names]})
@@ -63,7 +63,7 @@ def without_leaks(users: pl.DataFrame, kept: Iterable[str]) -> pl.DataFrame:
 
 
 def _separation(column: pl.Series, is_fake: np.ndarray) -> float:
-    """The AUC of the values, or of a code, a range or a gap that marks a class. Missing is a value too."""
+    """Return the better AUC of a column's values and of their leave-one-out target encoding. Missing is a value too."""
     values = column.fill_null(-math.inf).to_numpy()
     return max(abs(_auc(values, is_fake) - 0.5) + 0.5, _auc(_held_out_shares(values, is_fake), is_fake))
 

@@ -30,37 +30,41 @@ _NOTICE = (
 
 
 def is_notice(text: pl.Expr) -> pl.Expr:
+    """Return whether `text` is the platform's notice in place of a deleted or hidden post."""
     return text.str.contains(_NOTICE)
 
 
 def without_addresses(text: pl.Expr) -> pl.Expr:
-    """The text without links and e-mail addresses, whose # and @ are neither hashtags nor mentions."""
+    """Remove links and e-mail addresses from `text`, since their # and @ are neither hashtags nor mentions."""
     return text.str.replace_all(f"{LINK}|{EMAIL}", " ")
 
 
 def has_contact(text: pl.Expr) -> pl.Expr:
-    """Whether the text gives an e-mail address, a phone number or a messenger id."""
+    """Return whether `text` gives an e-mail address, a phone number or a messenger id."""
     return text.str.contains(EMAIL) | text.str.replace_all(f"{LINK}|{MENTION}", " ").str.contains(_CONTACT)
 
 
 def is_chinese(text: pl.Expr) -> pl.Expr:
-    """Han characters make up a third of the letters, and there is no kana to make it Japanese."""
+    """Return whether `text` is Chinese: a third of its letters are Han characters, and it has no kana."""
     han = text.str.count_matches(r"\p{Han}")
     return (han > 0) & (3 * han >= text.str.count_matches(r"\p{L}")) & ~text.str.contains(r"[ぁ-んァ-ン]{2}")
 
 
 def wording(text: pl.Expr) -> pl.Expr:
-    """The post without its links, whose random letters cost tokens and make copies of one text distinct."""
+    """Clean `text` for a text encoder by removing links, which cost tokens and make copies of one text distinct."""
     return _tidy(text.str.replace_all(LINK, " "))
 
 
 def caption_wording(text: pl.Expr) -> pl.Expr:
-    """What could describe a picture: no links, mentions or emoticons, and hashtags as plain words."""
+    """Clean `text` for use as a caption: no links, mentions or emoticons, and hashtags as plain words."""
     return _tidy(text.str.replace_all(rf"{LINK}|{MENTION}|{EMOJI}|#", " "))
 
 
 def topic_wording(text: pl.Expr) -> pl.Expr:
-    """Only the words. Punctuation goes too, since in the training titles it shows the source and not the topic."""
+    """Reduce `text` to its words for the topic classifier.
+
+    In its training titles, punctuation shows only the source.
+    """
     return _tidy(text.str.replace_all(rf"{LINK}|{MENTION}|{EMOJI}|<[a-z/][^<>]*>|[^\p{{L}}\p{{N}}]", " "))
 
 

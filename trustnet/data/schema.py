@@ -12,24 +12,35 @@ Kind = Literal["id", "text", "count", "flag", "time", "list"]
 
 @lru_cache(4096)
 def plain(header: str) -> str:
-    """`User ID`, `userId` and `user-id` are one header."""
+    """Normalise `header` for matching, so that `User ID`, `userId` and `user-id` are equal."""
     return snake_case(header).replace("_", "")
 
 
 def snake_case(header: str) -> str:
+    """Return `header` in lower case, with underscores between its words."""
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", header).lower()).strip("_")
 
 
 @dataclass(frozen=True)
 class Schema:
+    """The columns of one input table.
+
+    Attributes:
+        name: The table's name.
+        required: The columns that every row needs.
+        columns: The kind of each column.
+        keeps_extra_numbers: Whether other numeric columns are kept as features.
+        aliases: Other headers of each column, joined by spaces, the likeliest first.
+    """
+
     name: str
     required: tuple[str, ...]
     columns: dict[str, Kind]
     keeps_extra_numbers: bool = False
-    aliases: dict[str, str] = field(default_factory=dict)  # other headers of a column, the likeliest first
+    aliases: dict[str, str] = field(default_factory=dict)
 
     def match(self, headers: Iterable[str], given: Mapping[str, str]) -> dict[str, str]:
-        """Our columns to their headers: by the `given` ones first, then by our own names, then by aliases."""
+        """Map our columns to a file's `headers`: by the `given` mapping, then by our names, then by aliases."""
         free = {plain(header): header for header in headers}
         wishes = [
             *((column, column) for column in self.columns),

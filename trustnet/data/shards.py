@@ -1,4 +1,4 @@
-"""An input of any size as runs of whole accounts, each small enough to be in memory."""
+"""Sharding of an input of any size into runs of whole accounts that fit in memory."""
 
 import itertools
 import tempfile
@@ -14,11 +14,11 @@ from trustnet.data.accounts import (
     Accounts,
     Data,
     Labels,
-    assessed,
-    gathered,
     open_accounts,
     post_key,
     read_accounts,
+    with_coverage,
+    with_posts,
     without_repeats,
 )
 from trustnet.data.coverage import summarise_posts
@@ -33,13 +33,20 @@ _ROW_GROUP = 8192  # a shard reads whole groups, so small ones waste little
 
 @dataclass(frozen=True)
 class Shard:
-    """It can be sent to another process, which then reads the posts itself."""
+    """A run of consecutive accounts. It can be sent to another process, which then reads the posts itself.
 
-    first: int  # the row of its first account in the whole input
-    accounts: Accounts  # without posts, if those are in `files`
+    Attributes:
+        first: The row of its first account in the whole input.
+        accounts: Its accounts, without their posts if those are in `files`.
+        files: The Parquet files that hold its posts.
+    """
+
+    first: int
+    accounts: Accounts
     files: list[Path]
 
     def load(self) -> Accounts:
+        """Return the accounts with their posts."""
         if not self.files:
             return self.accounts
         own = pl.col(ACCOUNT).is_between(self.first, self.first + self.accounts.users.height, "left")
@@ -50,7 +57,15 @@ class Shard:
 
 @dataclass(frozen=True)
 class Shards:
-    whole: Accounts  # its posts have their columns, but may have no rows
+    """An input, split into shards.
+
+    Attributes:
+        whole: All accounts. Its table of posts has the columns, but may have no rows.
+        posts: How many posts the input has.
+        parts: The shards, in order.
+    """
+
+    whole: Accounts
     posts: int
     parts: list[Shard]
 
@@ -64,7 +79,16 @@ def open_shards(
     scratch: Path | None = None,
     shard_posts: int = SHARD_POSTS,
 ) -> Iterator[Shards]:
-    """Posts wait in Parquet files where they are many, or where a `scratch` folder is given."""
+    """Yield an input as shards. The posts of a large one are spilled to temporary Parquet files.
+
+    Args:
+        data: The input, in any form that `read_accounts` takes.
+        genuine: The label of genuine accounts, where its spelling is not a usual one.
+        labels: A file or frame of labels that override the data's own, or False to read none.
+        layout: The user's mapping from our columns to the files' headers.
+        scratch: The folder for those files. If it is given, posts are always spilled.
+        shard_posts: About how many posts a shard holds.
+    """
     if isinstance(data, Accounts):
         yield _in_memory(read_accounts(data, genuine, labels, layout=layout), shard_posts)
         return
@@ -72,7 +96,7 @@ def open_shards(
         first: list[pl.DataFrame] = []
         while scratch is None and sum(map(len, first)) <= _POSTS_IN_MEMORY:
             if (piece := next(pieces, None)) is None:
-                yield _in_memory(gathered(accounts, first), shard_posts)
+                yield _in_memory(with_posts(accounts, first), shard_posts)
                 return
             first.append(piece)
         with tempfile.TemporaryDirectory(prefix="trustnet-", dir=scratch) as folder:
@@ -88,7 +112,7 @@ def _in_memory(accounts: Accounts, shard_posts: int) -> Shards:
     starts = np.append(0, counts.cumsum()).tolist()
     parts = [
         _shard(replace(accounts, posts=posts[starts[first] : starts[end]].drop(ACCOUNT)), first, end, [])
-        for first, end in _runs(counts, shard_posts)
+        for first, end in _shard_bounds(counts, shard_posts)
     ]
     return Shards(accounts, posts.height, parts)
 
@@ -108,10 +132,12 @@ def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], folder: Path, s
         summaries.append(summarise_posts(piece))
     repeats = int((np.diff(pl.concat(keys).sort().to_numpy()) == 0).sum())
     summary.posts, summary.repeats = summary.posts - repeats, summary.repeats + repeats
-    whole = assessed(replace(accounts, posts=blank, folder=accounts.folder and accounts.folder.resolve()), summaries)
+    whole = with_coverage(
+        replace(accounts, posts=blank, folder=accounts.folder and accounts.folder.resolve()), summaries
+    )
     parts = [
         _shard(whole, first, end, [path for path, span in spans.items() if span.start < end and first < span.stop])
-        for first, end in _runs(counts, shard_posts)
+        for first, end in _shard_bounds(counts, shard_posts)
     ]
     return Shards(whole, summary.posts, parts)
 
@@ -120,7 +146,7 @@ def _by_account(posts: pl.DataFrame, users: pl.DataFrame) -> pl.DataFrame:
     return posts.join(users.select("user_id").with_row_index(ACCOUNT), "user_id").sort(ACCOUNT)
 
 
-def _runs(counts: np.ndarray, shard_posts: int) -> Iterable[tuple[int, int]]:
+def _shard_bounds(counts: np.ndarray, shard_posts: int) -> Iterable[tuple[int, int]]:
     load = np.maximum(counts / shard_posts, 1 / SHARD_ACCOUNTS).cumsum()
     return itertools.pairwise([*np.unique(load.astype(int), return_index=True)[1].tolist(), len(counts)])
 

@@ -17,7 +17,7 @@ from trustnet.data.exports.registry import export_of
 from trustnet.data.io.bad_records import BadRecords, counted, counting
 from trustnet.data.io.files import find_table, is_table
 from trustnet.data.io.folders import plain_tables, table_by_rows, table_named, tables_by_name
-from trustnet.data.io.listing import CONVERTED, files_in, name_left_out
+from trustnet.data.io.listing import CONVERTED, files_in, log_unused_files
 from trustnet.data.io.tables import conform, read_table, table_pieces
 from trustnet.data.labels import one_row_each
 from trustnet.data.layout import Layout
@@ -32,6 +32,15 @@ Frame: TypeAlias = "pl.DataFrame | pd.DataFrame"
 
 @dataclass(frozen=True)
 class Tables:
+    """The parsed tables of an input, before they are checked against each other.
+
+    Attributes:
+        users: The accounts.
+        posts: Their posts, in chunks.
+        follows: Who follows whom, if given.
+        labels: A separate table of labels, if given.
+    """
+
     users: pl.DataFrame
     posts: Iterable[pl.DataFrame] = ()
     follows: pl.DataFrame | None = None
@@ -39,6 +48,7 @@ class Tables:
 
 
 def read_labels(labels: "str | PathLike[str] | Frame", layout: Layout | None) -> pl.DataFrame:
+    """Read `labels`, a file or a frame, with one row for each account. `layout` maps its headers."""
     if isinstance(labels, str | PathLike):
         return one_row_each(read_table(Path(labels), LABELS, layout), str(labels))
     return one_row_each(conform(_as_polars(labels), LABELS, "labels", layout or Layout()), "labels")
@@ -51,14 +61,14 @@ def from_path(path: Path, layout: Layout, summary: ReadSummary) -> Iterator[Tabl
     Args:
         path: The input.
         layout: The user's mapping.
-        tally: Receives the counts of what an export dropped.
+        summary: Receives the counts of what an export dropped.
     """
     restore(path)
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a folder with users.csv and posts.csv, or an export.")
     with exit_on_signals():
         if tables := _our_tables(path, layout):
-            name_left_out(path, tables)
+            log_unused_files(path, tables)
             yield _from_files(tables, layout, keep_nulls=(path / CONVERTED).is_file())
             return
         from trustnet.data.exports.conversion import write_tables
@@ -66,11 +76,8 @@ def from_path(path: Path, layout: Layout, summary: ReadSummary) -> Iterator[Tabl
         with tempfile.TemporaryDirectory(prefix="trustnet-") as scratch:
             with counting():
                 converted = write_tables(path, layout, Path(scratch))
-            summary.repeats, summary.unjoined, summary.skipped = (
-                converted.repeats,
-                converted.unjoined,
-                converted.skipped,
-            )
+            summary.repeats, summary.unjoined = converted.repeats, converted.unjoined
+            summary.skipped = converted.skipped
             tables = {file: file.stem for file in Path(scratch).iterdir()}
             yield _from_files(tables, Layout(keep_columns=layout.keep_columns), keep_nulls=True)
 

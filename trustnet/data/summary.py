@@ -8,15 +8,28 @@ import polars as pl
 
 @dataclass
 class ReadSummary:
+    """Counts of what was read from an input, and of what was dropped.
+
+    Attributes:
+        accounts: The accounts read.
+        posts: The distinct posts read.
+        pictures: The pictures that those posts name.
+        labels: The accounts with each label.
+        repeats: The duplicate posts dropped.
+        unjoined: The labels and follows that name no account of the input.
+        skipped: The records that hold no account and no public post.
+    """
+
     accounts: int = 0
     posts: int = 0
     pictures: int = 0
     labels: Counter[str] = field(default_factory=Counter)
-    repeats: int = 0  # of posts
-    unjoined: int = 0  # labels and follows that name no account of the input
-    skipped: int = 0  # records that hold no account and no public post
+    repeats: int = 0
+    unjoined: int = 0
+    skipped: int = 0
 
     def count_posts(self, posts: pl.DataFrame) -> None:
+        """Add `posts` and their pictures to the counts."""
         self.posts += posts.height
         self.pictures += int(posts["images"].list.len().sum()) if "images" in posts else 0
 

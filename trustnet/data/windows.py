@@ -17,10 +17,16 @@ ACCOUNT = "account"
 
 @dataclass(frozen=True)
 class Windows:
-    """`posts` is sorted by `account`, the author's row in `users`, and then from oldest to newest.
+    """Accounts, each with its latest posts.
 
-    Beside the input columns it has `gap`, the seconds since the account's previous post; `time_precision`, the
+    Beside the input columns, `posts` has `gap`, the seconds since the account's previous post; `time_precision`, the
     seconds to which the account's times are rounded; and `is_notice`.
+
+    Attributes:
+        users: One row for each account.
+        posts: Sorted by `account`, the author's row in `users`, and then from oldest to newest.
+        folder: The folder at which picture paths start.
+        follows: Rows of `user_id` and `follows_id`.
     """
 
     users: pl.DataFrame
@@ -46,15 +52,18 @@ class Windows:
         return posts.select(ACCOUNT, "text", image="images").explode("image").drop_nulls("image")
 
     def per_account(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Lay out rows keyed by `account` in the order of `users`, with nulls for the accounts that have none."""
+        """Align `rows`, keyed by `account`, with `users`. An account that has no row gets nulls."""
         order = pl.select(pl.int_range(len(self), dtype=pl.UInt32).alias(ACCOUNT))
         return order.join(rows, on=ACCOUNT, how="left", maintain_order="left").drop(ACCOUNT)
 
 
 def cut_windows(accounts: Accounts, max_posts: int, max_days: float | None = None) -> Windows:
-    """Keep each account's latest `max_posts` posts, within `max_days` of its own last one.
+    """Cut each account's window of latest posts. What the crawl did not collect becomes null.
 
-    An account without times keeps an even sample of its posts. What the crawl did not collect becomes null.
+    Args:
+        accounts: The input.
+        max_posts: The most posts to keep. An account without times keeps an even sample.
+        max_days: How many days to reach back from the account's own last post.
     """
     if max_posts < 1:
         raise InputError("max_posts must be at least 1.")

@@ -1,1 +1,1 @@
-"""Cross-validation and its figures."""
+"""Cross-validation, metrics and baselines."""

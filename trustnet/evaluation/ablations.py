@@ -20,7 +20,7 @@ _SILHOUETTE_SAMPLE = 5000  # it compares all pairs
 
 
 def ablated_tables(table: FeatureTable) -> dict[str, FeatureTable | None]:
-    """None stands for a module that gave this data nothing, so that leaving it out shows nothing."""
+    """Return `table` without each deep module's features, or None for a module that gave it none."""
     known = [*table.known_scalars(), *table.vectors]
     modules = _MODULES | {"all deep modules": [like for patterns in _MODULES.values() for like in patterns]}
     tables: dict[str, FeatureTable | None] = {}
@@ -30,8 +30,8 @@ def ablated_tables(table: FeatureTable) -> dict[str, FeatureTable | None]:
     return tables
 
 
-def cluster_figures(head: Head, table: FeatureTable) -> dict[str, Any]:
-    """The three internal figures, of clusters fitted on all accounts without labels. Other heads have none."""
+def cluster_metrics(head: Head, table: FeatureTable) -> dict[str, Any]:
+    """Return three internal clustering metrics of `head` on all of `table`, or none if it cannot cluster."""
     if not {"cluster", "embed"} <= head.abilities:
         return {}
     clusters = head.fit_assign(table, pl.repeat(None, len(table), dtype=pl.String, eager=True))

@@ -1,4 +1,4 @@
-"""The same accounts as other crawls would give them. A verdict should survive each of these changes."""
+"""Perturbations that imitate other crawls of the same accounts. A verdict should survive each."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What is graded: our methods, and the plain classifiers that the papers compare themselves with."""
+"""The estimators that are cross-validated: our methods, and the papers' baseline classifiers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,15 +37,24 @@ PAPER_BASELINES: dict[str, Classifier] = {
 
 @dataclass(frozen=True)
 class Estimator:
+    """A model to cross-validate, with its features.
+
+    Attributes:
+        table: The features of the accounts.
+        fit_predict: A function from training features, their labels and test features to a prediction.
+    """
+
     table: FeatureTable
     fit_predict: Callable[[FeatureTable, pl.Series, FeatureTable], Prediction]
 
     @classmethod
     def of_method(cls, method: Method, table: FeatureTable) -> "Estimator":
+        """Wrap the head of `method`, on the features `table`."""
         return cls(table, partial(_with_head, method))
 
     @classmethod
     def of_classifier(cls, classifier: Classifier, table: FeatureTable) -> "Estimator":
+        """Wrap a scikit-learn `classifier`, on the standardised scalars of `table`."""
         return cls(table.without(table.vectors), partial(_with_classifier, classifier))
 
 

@@ -1,4 +1,4 @@
-"""Folds, and predictions for accounts that a contender was not trained on."""
+"""Cross-validation folds and out-of-fold predictions."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -18,12 +18,20 @@ NEVER_TESTED = -1
 
 @dataclass(frozen=True)
 class Folds:
+    """An assignment of accounts to cross-validation folds.
+
+    Attributes:
+        labels: Each account's label, or null.
+        fold: The fold in which each account is tested. One without a label or a fold is `NEVER_TESTED`, and only
+            trains.
+    """
+
     labels: pl.Series
-    fold: np.ndarray  # in which each account is tested. One without a label, or with an empty `fold`, only trains
+    fold: np.ndarray
 
     @classmethod
     def of(cls, users: pl.DataFrame, count: int | None = None) -> Self:
-        """Without a `count`, the `fold` column, or else five stratified folds."""
+        """Split `users` into `count` stratified folds. Without a count, use the `fold` column, or else five folds."""
         labels = users["label"]
         require_both_classes(labels)
         rows, fold = np.flatnonzero(labels.is_not_null()), np.full(len(labels), NEVER_TESTED)
@@ -51,14 +59,20 @@ class Folds:
         return self.labels.filter(self.fold != NEVER_TESTED).to_numpy().astype(str)
 
     def predict(self, estimator: Estimator, label_share: float = 1, account_share: float = 1) -> Prediction:
-        """Training sees neither the row nor the label of a tested account, and only those shares of the others."""
+        """Return the out-of-fold predictions. Training sees neither the features nor the label of a tested account.
+
+        Args:
+            estimator: The model.
+            label_share: The share of the training accounts that keep their labels.
+            account_share: The share of the training accounts that are used.
+        """
         parts = []
         with progress("Cross-validating", len(self)) as advance:
             for number in range(len(self)):
                 rows = np.flatnonzero(self.fold != number)
-                rows = rows[_some(self.labels.gather(rows), account_share, number)]
+                rows = rows[_stratified_sample(self.labels.gather(rows), account_share, number)]
                 labels = self.labels.gather(rows)
-                labels = labels.set(pl.Series(~_some(labels, label_share, number)), None)
+                labels = labels.set(pl.Series(~_stratified_sample(labels, label_share, number)), None)
                 test = estimator.table.take(self.fold == number)
                 parts.append(estimator.fit_predict(estimator.table.take(rows), labels, test))
                 advance(1)
@@ -71,8 +85,8 @@ class Folds:
         )
 
 
-def _some(labels: pl.Series, share: float, seed: int) -> np.ndarray:
-    """A mask of `share` of each class. With one seed, a smaller share is part of a larger."""
+def _stratified_sample(labels: pl.Series, share: float, seed: int) -> np.ndarray:
+    """Return a mask of a stratified sample. With one seed, a smaller `share` is a subset of a larger."""
     classes = (labels != GENUINE).cast(pl.Int8).fill_null(-1).to_numpy()
     chosen, rng = np.zeros(len(labels), bool), np.random.default_rng(seed)
     for value in np.unique(classes):

@@ -1,8 +1,9 @@
-"""Figures for a set of predictions."""
+"""Classification metrics."""
 
 from typing import Any
 
 import numpy as np
+import polars as pl
 from sklearn import metrics
 
 from trustnet.data.labels import FAKE, GENUINE
@@ -10,7 +11,8 @@ from trustnet.data.labels import FAKE, GENUINE
 THRESHOLD = 0.5
 
 
-def binary_figures(is_fake: np.ndarray, probability: np.ndarray) -> dict[str, Any]:
+def binary_metrics(is_fake: np.ndarray, probability: np.ndarray) -> dict[str, Any]:
+    """Return the metrics of the predicted `probability` against the true classes `is_fake`."""
     flagged = probability > THRESHOLD
     return {
         "auc": float(metrics.roc_auc_score(is_fake, probability)),
@@ -19,40 +21,46 @@ def binary_figures(is_fake: np.ndarray, probability: np.ndarray) -> dict[str, An
         "specificity": float(1 - flagged[~is_fake].mean()),
         "intervals": bootstrap_intervals(is_fake, probability),
         "calibration_error": calibration_error(is_fake, probability),
-        **class_figures(np.where(is_fake, FAKE, GENUINE), np.where(flagged, FAKE, GENUINE)),
+        **class_metrics(np.where(is_fake, FAKE, GENUINE), np.where(flagged, FAKE, GENUINE)),
     }
 
 
-def class_figures(truth: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
-    """The confusion matrix has a row for each true class and a column for each predicted one."""
+def class_metrics(truth: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
+    """Return accuracy, F1 and each class's metrics, for the `predicted` labels against the `truth`.
+
+    The confusion matrix has a row for each true class and a column for each predicted one.
+    """
     classes = sorted({*truth.tolist(), *predicted.tolist()}, key=lambda name: (name != GENUINE, name))
-    precision, recall, f1, count = metrics.precision_recall_fscore_support(
-        truth, predicted, labels=classes, zero_division=0
-    )
+    scores = metrics.precision_recall_fscore_support(truth, predicted, labels=classes, zero_division=0)
+    by_class = pl.DataFrame(scores, ["precision", "recall", "f1", "count"], orient="col").cast({"count": int})
     return {
         "accuracy": float(np.mean(truth == predicted)),
-        "macro_f1": float(f1.mean()),
-        "classes": {
-            name: {
-                "precision": float(precision[i]),
-                "recall": float(recall[i]),
-                "f1": float(f1[i]),
-                "count": int(count[i]),
-            }
-            for i, name in enumerate(classes)
-        },
+        "macro_f1": float(scores[2].mean()),
+        "classes": dict(zip(classes, by_class.to_dicts(), strict=True)),
         "confusion_matrix": metrics.confusion_matrix(truth, predicted, labels=classes).tolist(),
     }
 
 
 def calibration_error(is_fake: np.ndarray, probability: np.ndarray, bins: int = 10) -> float:
-    """The mean gap between predicted and observed shares of fakes, over bins of equal width."""
+    """Return the expected calibration error.
+
+    Args:
+        is_fake: Whether each account is fake.
+        probability: Each account's predicted probability.
+        bins: How many bins of equal width to use.
+    """
     bin_of = np.minimum((probability * bins).astype(int), bins - 1)
     return float(np.abs(np.bincount(bin_of, probability - is_fake)).sum() / len(probability))
 
 
 def bootstrap_intervals(is_fake: np.ndarray, probability: np.ndarray, draws: int = 1000) -> dict[str, list[float]]:
-    """95% intervals over accounts, each class drawn apart. Scores are pooled into at most 2,000 levels."""
+    """Return 95% intervals of AUC, accuracy and macro F1, by a stratified bootstrap over accounts.
+
+    Args:
+        is_fake: Whether each account is fake.
+        probability: Each account's predicted probability. They are pooled into at most 2,000 levels.
+        draws: How many resamples to draw.
+    """
     levels = np.unique(np.append(np.quantile(probability, np.linspace(0, 1, 2000), method="lower"), THRESHOLD))
     level, rng = np.searchsorted(levels, probability), np.random.default_rng(0)
     fake, genuine = (

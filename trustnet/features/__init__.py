@@ -1,1 +1,1 @@
-"""Windows to one named row for each account."""
+"""Feature groups, which turn account windows into named features."""

@@ -1,8 +1,8 @@
-"""What a feature is, and how expressions over users or posts become one."""
+"""The base class of feature groups, and features that are defined by polars expressions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeGuard
 
@@ -12,7 +12,6 @@ import polars as pl
 from trustnet.core.settings import Settings
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.table import FeatureTable, Source, Traits
-from trustnet.features.units import Unit
 
 MIN_ACCOUNTS_TO_COMPARE = 200  # signals between accounts are missing in a smaller input
 MIN_SAMPLE_SIZE = 8  # posts, or pauses
@@ -20,28 +19,35 @@ _QUOTE, _CONDUCT = ":quote", ":conduct"
 
 
 class FeatureGroup(Settings, ABC):
-    """Reads no labels and fits nothing, so folds can share the result."""
+    """A set of features that are computed together. A subclass's fields are its config keys.
 
-    gives_scalars: ClassVar[bool] = True  # and not only vectors
-    compares_accounts: ClassVar[bool] = False  # if so, `compare` sees the whole input before the work is split
+    A group reads no labels and fits nothing, so cross-validation folds can share its output.
+
+    Attributes:
+        gives_scalars: Whether it gives any scalar features, and not only vectors.
+        compares_accounts: Whether `compare` must see the whole input before the work is split.
+    """
+
+    gives_scalars: ClassVar[bool] = True
+    compares_accounts: ClassVar[bool] = False
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
-        """Leave out each feature whose columns the input lacks."""
+        """Compute the features of `windows` on `device`. Leave out each feature whose columns the input lacks."""
 
     def save(self, folder: Path) -> dict[str, Any]:
-        """Write any weights into the model folder, and return the settings that reproduce these features."""
+        """Write any weights into `folder`, and return the settings that reproduce these features."""
         return self.model_dump()
 
     def load(self, folder: Path) -> None:
-        """Read what `save` wrote."""
+        """Read what `save` wrote into `folder`."""
 
     def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
-        """Compute features between accounts. Each shard comes with the row of its first account in `users`."""
+        """Compute cross-account features. Each of `shards` comes with the row of its first account in `users`."""
         raise NotImplementedError
 
     def per_post(self, windows: Windows, device: str) -> pl.DataFrame:
-        """Return the posts of `windows`, with any columns that this group computes for single posts."""
+        """Return the posts of `windows`, with any columns that this group computes for single posts on `device`."""
         return windows.posts
 
 
@@ -55,32 +61,42 @@ class CrossAccountGroup(FeatureGroup, ABC):
 
 
 @dataclass(frozen=True)
-class Feature:
-    """A number for each account. It needs the columns that its expression reads.
-
-    Attributes:
-        quote: The sentence that quotes what was counted, such as "31 of 40 posts have a link".
-        conduct: True where the account did so much of this that it is evidence of misconduct.
-
-    `Traits` describes the others.
-    """
+class _Definition:
+    """The required fields of a `Feature`. They are a base of their own, so that they come before the traits."""
 
     name: str
     description: str
     expression: pl.Expr
-    unit: Unit = "number"
-    monotone_direction: int = 0
-    portable: bool = False
-    varies_with_depth: bool = False
-    zero_may_be_unknown: bool = False
+
+
+@dataclass(frozen=True)
+class Feature(Traits, _Definition):
+    """A scalar feature, defined by a polars expression. It is computed where the input has the columns that it reads.
+
+    It also takes the fields of `Traits`, starting with `unit` and `monotone_direction`.
+
+    Attributes:
+        name: Its column in a feature table.
+        description: What reasons call it.
+        expression: Its value, over `users` or as an aggregate of an account's posts.
+        quote: The sentence that quotes what was counted, such as "31 of 40 posts have a link".
+        conduct: True where the account did so much of this that it is evidence of misconduct.
+    """
+
     quote: pl.Expr | None = None
     conduct: pl.Expr | None = None
 
     def fits(self, columns: Sequence[str]) -> bool:
+        """Return whether an input with `columns` has all that the expression reads."""
         return _is_computable(self.expression, columns)
+
+    def traits(self, source: Source) -> Traits:
+        """Return its traits without its expressions, for a feature computed from `source`."""
+        return replace(Traits(*(getattr(self, each.name) for each in fields(Traits))), source=source)
 
 
 def over_users(features: Sequence[Feature], users: pl.DataFrame) -> FeatureTable:
+    """Compute `features` from the columns of `users`."""
     usable = [feature for feature in features if feature.fits(users.columns)]
     rows = users.select(_expressions(usable, users.columns))
     return _table(usable, rows, users.height, "profile")
@@ -89,7 +105,14 @@ def over_users(features: Sequence[Feature], users: pl.DataFrame) -> FeatureTable
 def over_posts(
     features: Sequence[Feature], windows: Windows, source: Source = "posts", /, **per_post: pl.Expr
 ) -> FeatureTable:
-    """Aggregate each account's posts. `per_post` adds columns first, where the input has what they read."""
+    """Compute features by aggregating each account's posts.
+
+    Args:
+        features: The features. Those whose columns the input lacks are left out.
+        windows: The accounts and their latest posts.
+        source: The part of a crawl that they come from.
+        per_post: Columns to add to the posts first, where the input has what they read.
+    """
     added = {name: value for name, value in per_post.items() if _is_computable(value, windows.posts.columns)}
     posts = windows.posts.with_columns(**added)
     usable = [feature for feature in features if feature.fits(posts.columns)]
@@ -98,35 +121,46 @@ def over_posts(
 
 
 def entropy(values: pl.Expr) -> pl.Expr:
-    """In bits, over the distinct values."""
+    """Return the Shannon entropy of `values`, in bits."""
     return pl.when(values.count() > 0).then(values.drop_nulls().unique_counts().entropy(base=2).abs())
 
 
-def commonest(values: pl.Expr) -> pl.Expr:
-    """The least among equals, so that the order of rows cannot matter."""
+def mode_of(values: pl.Expr) -> pl.Expr:
+    """Return the mode of `values`. The least wins a tie, so that the order of rows cannot matter."""
     return values.drop_nulls().mode().min()
 
 
-def commonest_count(values: pl.Expr) -> pl.Expr:
+def mode_count(values: pl.Expr) -> pl.Expr:
+    """Return how often the mode of `values` occurs."""
     return values.drop_nulls().unique_counts().max()
 
 
-def commonest_share(values: pl.Expr) -> pl.Expr:
-    return commonest_count(values) / values.count()
+def mode_share(values: pl.Expr) -> pl.Expr:
+    """Return the share of `values` that equal their mode."""
+    return mode_count(values) / values.count()
 
 
-def surely_exceeds(count: pl.Expr, total: pl.Expr, share: float) -> pl.Expr:
-    """Whether `count` of `total` is two standard errors above `share`, which a few posts seldom are (Wilson's test)."""
+def significantly_above(count: pl.Expr, total: pl.Expr, share: float) -> pl.Expr:
+    """Test whether a proportion is two standard errors above a limit (Wilson's score test).
+
+    Args:
+        count: The successes.
+        total: The trials. Fewer than `MIN_SAMPLE_SIZE` never pass.
+        share: The limit.
+    """
     return (total >= MIN_SAMPLE_SIZE) & (count >= share * total + 2 * (total * share * (1 - share)).sqrt())
 
 
 def text_key(text: pl.Expr) -> pl.Expr:
-    """Numbers are counted faster than strings. An empty text, as of a bare repost, repeats nothing."""
+    """Hash `text`, since integers are counted faster than strings. An empty text, as of a bare repost, gives null."""
     return pl.when(text != "").then(text.hash())
 
 
-def repetition(values: pl.Expr, at_least: int = MIN_SAMPLE_SIZE) -> pl.Expr:
-    """The chance that two of the values are equal. Unlike entropy, it does not drift with how many there are."""
+def simpson_index(values: pl.Expr, at_least: int = MIN_SAMPLE_SIZE) -> pl.Expr:
+    """Return Simpson's index: the chance that two of `values` are equal. Null for fewer than `at_least` values.
+
+    Unlike entropy, it does not drift with the number of values.
+    """
     count, copies = values.count().cast(pl.Float64), values.drop_nulls().unique_counts().cast(pl.Float64)
     return pl.when(count >= at_least).then(((copies**2).sum() - count) / (count * (count - 1)))
 
@@ -150,18 +184,7 @@ def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, sourc
         accounts,
         {name: np.where(np.isfinite(values), values.round(9), np.nan) for name, values in scalars.items()},
         descriptions={feature.name: feature.description for feature in features},
-        traits={
-            each.name: Traits(
-                each.unit,
-                each.monotone_direction,
-                each.portable,
-                source,
-                False,
-                each.varies_with_depth,
-                each.zero_may_be_unknown,
-            )
-            for each in features
-        },
+        traits={feature.name: feature.traits(source) for feature in features},
         quotes={name.removesuffix(_QUOTE): rows[name] for name in rows.columns if name.endswith(_QUOTE)},
         conduct={name.removesuffix(_CONDUCT): rows[name] for name in rows.columns if name.endswith(_CONDUCT)},
     )

@@ -1,4 +1,4 @@
-"""The features that a model cannot rely on, because the crawl took less than its training crawl did."""
+"""Withholding of the features that a shallower crawl than training's would distort."""
 
 from dataclasses import dataclass
 
@@ -21,8 +21,14 @@ class CrawlScope:
     has_reposts: bool
 
 
-def comparable(table: FeatureTable, scope: CrawlScope, trained: CrawlScope) -> FeatureTable:
-    """Withhold the features of `table` that mean something else in a crawl of `scope` than they did in training."""
+def withhold_incomparable(table: FeatureTable, scope: CrawlScope, trained: CrawlScope) -> FeatureTable:
+    """Withhold the features that mean something else in this crawl than they did in training.
+
+    Args:
+        table: The features of the accounts.
+        scope: The scope of this crawl.
+        trained: The scope of the training crawl.
+    """
     of_posts = [name for name in (*table.scalars, *table.vectors) if table.traits_of(name).source != "profile"]
     withheld = set[str]()
     if trained.has_reposts and not scope.has_reposts:
@@ -33,4 +39,4 @@ def comparable(table: FeatureTable, scope: CrawlScope, trained: CrawlScope) -> F
             withheld.update(name for name in of_posts if name in table.scalars)
         if scope.depth < MIN_SAMPLE_SIZE:  # a thread or a search, whose subject would stand for the account's wording
             withheld.update(of_posts)
-    return table.withholding(withheld, np.ones(len(table), bool))
+    return table.with_withheld(withheld, np.ones(len(table), bool))

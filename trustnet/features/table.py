@@ -18,52 +18,77 @@ Source = Literal["profile", "times", "posts", "own posts"]  # a crawl can lack a
 
 @dataclass(frozen=True)
 class Traits:
-    """What is known of a number before any label is seen."""
+    """The metadata of a feature, which is known before any label is seen.
+
+    Attributes:
+        unit: How its values are written in reasons.
+        monotone_direction: 1 if a higher value never looks more genuine, -1 if it never looks more fake, or else 0.
+        portable: Whether a value means the same on every platform.
+        source: The part of a crawl that it is computed from.
+        grows_with_input: Whether it grows with the size of the input, so that an extreme value is no outlier.
+        varies_with_depth: Whether it depends on how many of an account's posts the crawl took.
+        zero_may_be_unknown: Whether a crawl that did not collect it also gives zero.
+    """
 
     unit: Unit = "number"
-    monotone_direction: int = 0  # 1 if more of it never makes an account look more genuine, -1 if never more fake
-    portable: bool = False  # whether a value means the same on every platform
+    monotone_direction: int = 0
+    portable: bool = False
     source: Source | None = None
-    grows_with_input: bool = False  # so that a value beyond training's says nothing of the account
-    varies_with_depth: bool = False  # with how many of an account's posts the crawl took
-    zero_may_be_unknown: bool = False  # since a crawl that did not collect it gives zero too
+    grows_with_input: bool = False
+    varies_with_depth: bool = False
+    zero_may_be_unknown: bool = False
 
 
 @dataclass(frozen=True)
 class VectorFeature:
-    """Many numbers that mean something only together: an embedding, or sparse counts of n-grams."""
+    """A vector for each account: an embedding, or sparse counts of n-grams.
 
-    values: Any  # [accounts, width], a float32 array or a scipy CSR array; zero where not present
+    Attributes:
+        values: A float32 array or a scipy CSR array of accounts x width. Zero where not present.
+        present: Whether each account has the feature.
+    """
+
+    values: Any
     present: NDArray[np.bool_]
 
     @property
     def is_dense(self) -> bool:
+        """Whether the values are a dense array."""
         return isinstance(self.values, np.ndarray)
 
     @classmethod
     def concat(cls, vectors: Sequence["VectorFeature"]) -> "VectorFeature":
+        """Stack the rows of `vectors`."""
         stack = np.vstack if vectors[0].is_dense else partial(sparse.vstack, format="csr")
         return cls(stack([vector.values for vector in vectors]), np.concatenate([vector.present for vector in vectors]))
 
     def absent(self, accounts: int) -> "VectorFeature":
-        """A block as wide as this one, which none of `accounts` has."""
+        """Return a feature of this width that is missing for all of `accounts` rows."""
         make = np.zeros if self.is_dense else sparse.csr_array
         return VectorFeature(make((accounts, self.values.shape[1]), dtype=np.float32), np.zeros(accounts, bool))
 
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """One row for each account. `numbers` is NaN where a value is missing.
+    """The features of a set of accounts, by name, with one row for each account.
 
-    Three mappings say more about some of the numbers: `quotes` words what was counted, `conduct` marks the accounts
-    for which that is evidence of misconduct, and `withheld` those whose crawl cannot support the number.
+    Attributes:
+        accounts: The number of rows.
+        scalars: The scalar features, with NaN for missing values.
+        vectors: The vector features.
+        descriptions: What reasons call each feature.
+        edge_keys: Lists of keys. A graph head joins the accounts that share a key.
+        traits: The metadata of each feature.
+        quotes: For some scalars, a sentence for each account that quotes what was counted.
+        conduct: For some scalars, whether each account's value is evidence of misconduct.
+        withheld: For some scalars, whether each account's crawl cannot support them.
     """
 
     accounts: int
     scalars: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     vectors: dict[str, VectorFeature] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)
-    edge_keys: dict[str, pl.Series] = field(default_factory=dict)  # lists of keys; accounts that share one are tied
+    edge_keys: dict[str, pl.Series] = field(default_factory=dict)
     traits: dict[str, Traits] = field(default_factory=dict)
     quotes: dict[str, pl.Series] = field(default_factory=dict)
     conduct: dict[str, pl.Series] = field(default_factory=dict)
@@ -71,7 +96,7 @@ class FeatureTable:
 
     @classmethod
     def concat(cls, tables: Sequence["FeatureTable"]) -> "FeatureTable":
-        """One under the other. What a table lacks is missing for its accounts."""
+        """Stack the rows of `tables`. A feature that a table lacks is missing for its accounts."""
         if len(tables) == 1:
             return tables[0]
         whole = reduce(or_, tables)
@@ -103,6 +128,7 @@ class FeatureTable:
         return self.accounts
 
     def take(self, rows: NDArray[Any]) -> "FeatureTable":
+        """Return the accounts at `rows`, which are indices or a mask."""
         rows = np.arange(self.accounts)[rows]
 
         def gathered(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
@@ -119,12 +145,16 @@ class FeatureTable:
         )
 
     def without(self, names: Collection[str]) -> "FeatureTable":
+        """Return the table without the features `names`."""
         scalars = {name: values for name, values in self.scalars.items() if name not in names}
         vectors = {name: vector for name, vector in self.vectors.items() if name not in names}
         return replace(self, scalars=scalars, vectors=vectors)
 
-    def withholding(self, names: Collection[str], rows: NDArray[np.bool_]) -> "FeatureTable":
-        """Those numbers and blocks become missing for those accounts, in a way that says nothing about them."""
+    def with_withheld(self, names: Collection[str], rows: NDArray[np.bool_]) -> "FeatureTable":
+        """Withhold the features `names` from the accounts in the mask `rows`.
+
+        Their values become missing, and heads take that as no information about the account.
+        """
         if not rows.any():
             return self
         scalars = {name: np.where(rows, np.nan, own) for name, own in self.scalars.items() if name in names}
@@ -137,11 +167,11 @@ class FeatureTable:
         )
 
     def is_withheld(self, names: Sequence[str]) -> NDArray[np.bool_]:
-        """A column for each name."""
+        """Return whether each account has each of `names` withheld, as accounts x names."""
         return self._flags(self.withheld, names)
 
     def shows_conduct(self, names: Sequence[str]) -> NDArray[np.bool_]:
-        """A column for each name. A missing number shows nothing."""
+        """Return whether each of `names` is evidence of misconduct, as accounts x names. A missing value never is."""
         return self._flags(self.conduct, names) & ~np.isnan(self.matrix(names))
 
     def _flags(self, columns: dict[str, pl.Series], names: Sequence[str]) -> NDArray[np.bool_]:
@@ -152,18 +182,20 @@ class FeatureTable:
         return flags
 
     def matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
-        """A name that this table lacks gives a column of NaN."""
+        """Return the scalars `names` as accounts x names. A name that the table lacks gives a column of NaN."""
         matrix = np.full((len(self), len(names)), np.nan, order="F")
         for index, name in enumerate(names):
             matrix[:, index] = self.scalars.get(name, np.nan)
         return matrix
 
     def traits_of(self, name: str) -> Traits:
+        """Return the traits of the feature `name`, or the defaults."""
         return self.traits.get(name, Traits())
 
     def units(self, names: Sequence[str]) -> list[Unit]:
+        """Return the unit of each of `names`."""
         return [self.traits_of(name).unit for name in names]
 
     def known_scalars(self) -> list[str]:
-        """The numbers that at least one account has, in an order that no input file can change."""
+        """Return the sorted names of the scalars that at least one account has."""
         return sorted(name for name, values in self.scalars.items() if not np.isnan(values).all())

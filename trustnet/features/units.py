@@ -1,4 +1,4 @@
-"""Numbers as a person would write them."""
+"""Formatting of feature values for reasons."""
 
 from typing import Literal
 
@@ -10,13 +10,13 @@ _DURATIONS = {"days": 86400, "hours": 3600, "minutes": 60}
 
 
 def format_number(number: pl.Expr) -> pl.Expr:
-    """Two significant digits, or the whole number from 100."""
+    """Format `number` with two significant digits, or as a whole number from 100."""
     rounded = pl.when(number.abs() >= 100).then(number.round()).otherwise(number.round_sig_figs(2))
     return rounded.cast(pl.String).str.strip_suffix(".0")
 
 
 def format_duration(seconds: pl.Expr) -> pl.Expr:
-    """In the largest unit of which there are at least two, as in `10 minutes`."""
+    """Format `seconds` in the largest unit of which there are at least two, as in `10 minutes`."""
     larger = (
         pl.when(seconds >= 2 * size).then(format_number(seconds / size) + f" {name}")
         for name, size in _DURATIONS.items()
@@ -25,7 +25,7 @@ def format_duration(seconds: pl.Expr) -> pl.Expr:
 
 
 def format_value(number: pl.Expr, unit: pl.Expr) -> pl.Expr:
-    """In the unit of each row: `85%`, `10 minutes`, `yes`."""
+    """Format `number` in each row's `unit`: `85%`, `10 minutes`, `yes`."""
     return (
         pl.when(unit == "share")
         .then(format_number(number * 100) + "%")

@@ -1,1 +1,1 @@
-"""Rows to verdicts, as plain fit/predict objects."""
+"""Heads: fit/predict objects that turn features into probabilities."""

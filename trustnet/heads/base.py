@@ -1,20 +1,21 @@
-"""What a head is."""
+"""The base class of heads, and their predictions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from pydantic import PrivateAttr
 
 from trustnet.core.settings import Settings
 from trustnet.data.labels import GENUINE, require_both_classes
 from trustnet.data.windows import Windows
 from trustnet.features.table import FeatureTable
-from trustnet.heads.state import Json
+from trustnet.heads.state import Json, load_state, save_state
 
 if TYPE_CHECKING:
     from trustnet.heads.deeptrust.ranking import Ranking
@@ -29,67 +30,105 @@ GENERAL_FAKE_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Prediction:
+    """A head's output, with one value for each account.
+
+    Attributes:
+        fake_probability: The calibrated probability of being fake.
+        evidence: The share of the head's inputs, weighted by importance, that the account has.
+        kind: The likeliest kind of fake, supposing that the account is one. Null if the labels name no kinds.
+        is_outlier: Whether the account is unlike all training accounts.
+        lacks_conduct: Whether the head needs evidence of conduct to say `fake`, and the account has none.
+    """
+
     fake_probability: NDArray[np.float64]
-    evidence: NDArray[np.float64]  # from 0 to 1: how much of what the head relies on this account has
-    kind: pl.Series  # the likeliest kind, supposing that the account is fake; null where labels name none
-    is_outlier: NDArray[np.bool_] | bool = False  # unlike every account of training
-    lacks_conduct: NDArray[np.bool_] | bool = False  # where the head needs evidence of conduct to say `fake`
+    evidence: NDArray[np.float64]
+    kind: pl.Series
+    is_outlier: NDArray[np.bool_] | bool = False
+    lacks_conduct: NDArray[np.bool_] | bool = False
 
 
 class Head(Settings, ABC):
-    unlabelled_wanted: ClassVar[int | None] = None  # if a sample of that many serves it as well as all
-    device: ClassVar[str] = "cpu"  # where it runs, whichever device the encoders have
-    abilities: ClassVar[frozenset[Ability]] = frozenset()  # each has its methods below
+    """A classifier on a `FeatureTable`. A subclass's fields are its config keys.
+
+    Attributes:
+        max_unlabelled: How many unlabelled accounts to sample for training. None keeps all.
+        device: Where the head runs, whichever device the encoders use.
+        abilities: What it can do besides scoring. Each ability has its methods below.
+        state_type: The dataclass that `fit` stores in `_fitted`, and that `save` and `load` handle.
+    """
+
+    max_unlabelled: ClassVar[int | None] = None
+    device: ClassVar[str] = "cpu"
+    abilities: ClassVar[frozenset[Ability]] = frozenset()
+    state_type: ClassVar[type]
+
+    _fitted: Any = PrivateAttr()
 
     @abstractmethod
     def fit(self, table: FeatureTable, labels: pl.Series) -> None:
-        """A label is `genuine`, `fake`, a kind of fake, or null."""
+        """Fit on the accounts of `table`. Each of their `labels` is `genuine`, `fake`, a kind of fake, or null."""
 
     @abstractmethod
-    def predict(self, table: FeatureTable) -> Prediction: ...
+    def predict(self, table: FeatureTable) -> Prediction:
+        """Return the prediction for each account of `table`."""
 
     @abstractmethod
     def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
-        """In plain words, what speaks for each account being fake, or else for it being genuine."""
+        """Return the reasons for each account's score, in plain words.
 
-    @abstractmethod
-    def save(self, folder: Path) -> None: ...
+        Args:
+            table: The features of the accounts.
+            towards_fake: For each account, whether to give the reasons for fake, or those for genuine.
+        """
 
-    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write the fitted state into `folder`."""
+        save_state(self._fitted, folder)
+
     def load(self, folder: Path, state: Json) -> None:
-        """`state` is what `save_state` wrote, in the current format."""
+        """Read what `save` wrote into `folder`. `state` is its JSON part, migrated to the current format."""
+        self._fitted = load_state(self.state_type, folder, state)
 
     def fit_general(self, sets: Sequence[tuple[FeatureTable, pl.Series]]) -> None:
-        """`finetune`: fit on the features and labels of several platforms, as a start for others."""
+        """Fit a general model on `sets`, the features and labels of several platforms. Needs the ability `finetune`."""
         raise NotImplementedError
 
     def finetuned(self, table: FeatureTable, labels: pl.Series, seen: np.ndarray) -> Self:
-        """`finetune`: return a head adapted to `labels`. `seen` marks the accounts that this one was trained on."""
+        """Return a head that is adapted to new labels. Needs the ability `finetune`.
+
+        Args:
+            table: The features of the accounts.
+            labels: Each account's label, or null.
+            seen: Which of the accounts this head was trained on.
+        """
         raise NotImplementedError
 
     def fit_assign(self, table: FeatureTable, labels: pl.Series) -> np.ndarray:
-        """`cluster`: fit clusters, and return each account's. `labels` only name them, and may all be null."""
+        """Fit clusters on `table`, and return each account's cluster. Needs the ability `cluster`.
+
+        `labels` only name the clusters, and may all be null.
+        """
         raise NotImplementedError
 
     def assign(self, table: FeatureTable) -> np.ndarray:
-        """`cluster`: return each account's cluster, among those already fitted."""
+        """Return the fitted cluster of each account of `table`. Needs the ability `cluster`."""
         raise NotImplementedError
 
     @property
     def summaries(self) -> "list[ClusterSummary]":
-        """`cluster`: each fitted cluster's name, size and traits."""
+        """The name, size and traits of each fitted cluster. Needs the ability `cluster`."""
         raise NotImplementedError
 
     def embed(self, table: FeatureTable) -> np.ndarray:
-        """`embed`: return each account's point in the space in which this head compares accounts."""
+        """Return the embedding of each account of `table`. Needs the ability `embed`."""
         raise NotImplementedError
 
     def ranking(self, windows: Windows, table: FeatureTable) -> "Ranking":
-        """`rank`: return the reputation of these accounts and the trust of their posts."""
+        """Return the ranking of the accounts of `windows`, whose features are `table`. Needs the ability `rank`."""
         raise NotImplementedError
 
 
 def labelled_rows(table: FeatureTable, labels: pl.Series) -> tuple[FeatureTable, pl.Series, np.ndarray]:
-    """The accounts that have a label, their labels, and which of them are fake."""
+    """Return the rows of `table` that have a label, their `labels`, and whether each is fake."""
     require_both_classes(labels, MIN_PER_CLASS)
     return table.take(labels.is_not_null().to_numpy()), labels.drop_nulls(), (labels.drop_nulls() != GENUINE).to_numpy()

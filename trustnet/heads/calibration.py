@@ -1,4 +1,4 @@
-"""Scores to probabilities, fitted on accounts that the scores were not."""
+"""Stacking and calibration of scores, fitted on out-of-fold predictions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from scipy.special import expit
 
 
 def inner_folds(is_fake: np.ndarray, count: int = 5) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Training and test rows, with both classes in each."""
+    """Yield training and test rows for at most `count` folds, stratified by `is_fake`."""
     from sklearn.model_selection import StratifiedKFold
 
     return StratifiedKFold(int(min(count, *np.bincount(is_fake))), shuffle=True, random_state=0).split(is_fake, is_fake)
@@ -19,12 +19,17 @@ def fit_stack(
     logits: np.ndarray,
     is_fake: np.ndarray,
     penalty: float = 1.0,
-    usual: np.ndarray | float = 0.0,
+    prior_mean: np.ndarray | float = 0.0,
     weights: np.ndarray | float = 1.0,
 ) -> tuple[np.ndarray, float]:
-    """Logistic regression whose weights cannot be negative, so that no member is read backwards.
+    """Fit a logistic regression with non-negative weights, and return the weights and the intercept.
 
-    The penalty pulls them towards the `usual` ones. `weights` are those of the accounts.
+    Args:
+        logits: A row for each account, with a column for each stacked model.
+        is_fake: Whether each account is fake.
+        penalty: The strength of the L2 penalty.
+        prior_mean: The weights towards which the penalty pulls.
+        weights: The sample weight of each account.
     """
     from scipy.optimize import minimize
 
@@ -33,7 +38,7 @@ def fit_stack(
     target = np.where(is_fake, (fakes + 1) / (fakes + 2), 1 / (genuine + 2))
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        logit, shift = logits @ parameters[:-1] + parameters[-1], parameters[:-1] - usual
+        logit, shift = logits @ parameters[:-1] + parameters[-1], parameters[:-1] - prior_mean
         residual = weights * (expit(logit) - target)
         value = (weights * (np.logaddexp(0, logit) - target * logit)).sum() + penalty * shift @ shift / 2
         return value, np.append(residual @ logits + penalty * shift, residual.sum())
@@ -45,9 +50,13 @@ def fit_stack(
 
 @dataclass(frozen=True)
 class BetaCalibration:
-    """Beta calibration: a slope of its own for each side of a logit.
+    """Beta calibration: a separate slope for positive and for negative logits.
 
     Some fakes behave just as genuine accounts do, so low scores are less sure than high ones.
+
+    Attributes:
+        slopes: The slopes for high and for low logits.
+        offset: The intercept.
     """
 
     slopes: np.ndarray = field(default_factory=lambda: np.ones(2))
@@ -55,10 +64,12 @@ class BetaCalibration:
 
     @classmethod
     def fit(cls, logits: np.ndarray, is_fake: np.ndarray) -> Self:
-        slopes, offset = fit_stack(_sides(logits), is_fake, penalty=2.0, usual=1.0)
+        """Fit on out-of-fold `logits` and the true classes `is_fake`."""
+        slopes, offset = fit_stack(_sides(logits), is_fake, penalty=2.0, prior_mean=1.0)
         return cls(slopes.clip(1e-3), offset)  # never flat, so that it keeps the order of accounts
 
     def __call__(self, logits: np.ndarray) -> np.ndarray:
+        """Return the calibrated `logits`."""
         return _sides(logits) @ self.slopes + self.offset
 
 

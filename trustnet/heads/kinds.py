@@ -1,4 +1,4 @@
-"""Which kind of fake an account is, supposing that it is one."""
+"""The classifier of kinds of fake."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,6 +13,16 @@ from trustnet.heads.scaling import Scaler
 
 @dataclass(frozen=True)
 class KindModel:
+    """A multinomial logistic regression that predicts the kind of a fake account.
+
+    Attributes:
+        kinds: The classes.
+        names: The scalars that it reads.
+        scaler: The scaling of those scalars.
+        coefficients: A row of weights for each kind.
+        intercepts: The bias of each kind.
+    """
+
     kinds: list[str]
     names: list[str]
     scaler: Scaler
@@ -21,6 +31,7 @@ class KindModel:
 
     @classmethod
     def fit(cls, fakes: FeatureTable, labels: pl.Series) -> Self:
+        """Fit on the features of `fakes` and their `labels`."""
         from sklearn.linear_model import LogisticRegression
 
         kinds, names = labels.unique().sort().to_list(), fakes.known_scalars()
@@ -33,5 +44,6 @@ class KindModel:
         return cls(kinds, names, scaler, coefficients, intercepts)
 
     def predict(self, table: FeatureTable) -> pl.Series:
+        """Return the likeliest kind of each account of `table`, or null where that is plain `fake`."""
         logits = self.scaler.transform(table.matrix(self.names)) @ self.coefficients.T + self.intercepts
         return pl.Series(self.kinds).replace(FAKE, None).gather(logits.argmax(1))

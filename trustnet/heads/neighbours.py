@@ -9,11 +9,14 @@ from scipy import sparse
 Affinity = Literal["neighbours", "gaussian"]
 
 _EXACT_UP_TO = 10_000
-_CELLS_SEARCHED = 8
+_N_PROBE = 8
 
 
 class NeighbourIndex:
-    """Exact for small sets. Large ones use inverted lists, which unlike HNSW come out the same on every run."""
+    """A nearest-neighbour index of `points`, which are float32 rows.
+
+    It is exact for small sets. Large ones use inverted lists, which unlike HNSW give the same result on every run.
+    """
 
     def __init__(self, points: np.ndarray) -> None:
         count, width = points.shape
@@ -21,22 +24,31 @@ class NeighbourIndex:
         self._index: faiss.Index = faiss.IndexFlatL2(width)
         if count > _EXACT_UP_TO:
             self._index = faiss.IndexIVFFlat(self._index, width, int(2 * count**0.5))
-            self._index.cp.max_points_per_centroid, self._index.nprobe = 40, _CELLS_SEARCHED
+            self._index.cp.max_points_per_centroid, self._index.nprobe = 40, _N_PROBE
             self._index.train(points)
         self._index.add(points)
 
     def search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Squared distances and indices, nearest first. An index is -1 where the searched cells ran out of points."""
+        """Return the squared distances and indices of the `count` nearest points to `queries`, nearest first.
+
+        An index is -1 where the searched cells ran out of points.
+        """
         return self._index.search(queries, min(count, self.count))
 
 
 def affinity_graph(distances: np.ndarray, indices: np.ndarray, affinity: Affinity) -> sparse.csr_array:
-    """A symmetric graph without loops, from a search of the points among themselves."""
+    """Build a symmetric nearest-neighbour graph without self-loops.
+
+    Args:
+        distances: The squared distances from a search of the points among themselves.
+        indices: The neighbours from that search.
+        affinity: `neighbours` for equal weights, or `gaussian` for weights that fall with distance.
+    """
     rows = np.broadcast_to(np.arange(len(indices), dtype=np.int32)[:, None], indices.shape)
     edge = (indices >= 0) & (indices != rows)
     weights = np.ones(edge.sum())
     if affinity == "gaussian" and edge.any():
-        # The width follows the data. The floor keeps an outlier tied to its neighbours.
+        # The width follows the data. The floor keeps an outlier connected to its neighbours.
         weights = np.exp(-distances[edge] / (2 * max(np.median(distances[edge]), 1e-12))).clip(1e-3).astype(float)
     graph = sparse.csr_array((weights, (rows[edge], indices[edge].astype(np.int32))), shape=(len(indices),) * 2)
     return (graph + graph.T) / 2

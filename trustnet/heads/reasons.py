@@ -1,4 +1,4 @@
-"""The signals that weighed most, in words that an analyst can check."""
+"""Reasons: the features that contributed most, in words that an analyst can check."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ _USUAL_RATIO, _USUAL_SHARE = 1.1, 0.02  # a value this near the typical one tell
 
 
 def typical_values(table: FeatureTable) -> dict[str, float]:
-    """The median of each number that any account has."""
+    """Return the median of each scalar of `table` that has any value."""
     return {name: float(np.nanmedian(table.scalars[name])) for name in table.known_scalars()}
 
 
@@ -25,20 +25,19 @@ def strongest_reasons(
     """Word each account's strongest signals. Evidence of conduct comes first, and usual values are left out.
 
     Args:
-        table: The accounts, with a sentence for each signal. A signal that is not one of its numbers has no value.
-        pushes: Each signal's share of each account's logit.
+        table: The accounts, with a sentence for each signal. A signal that is not one of its scalars has no value.
+        contributions: Each signal's share of each account's logit.
         towards_fake: Whether to give what speaks for the account being fake, or for it being genuine.
-        typical: The median of each number among genuine accounts.
+        typical: The median of each scalar among genuine accounts.
     """
     if not (names := [name for name in contributions if name in table.descriptions]):
         return pl.repeat("", len(table), eager=True)
     values, usual = table.matrix(names), np.array([typical.get(name, np.nan) for name in names])
     support = np.column_stack([contributions[name] for name in names]) * np.where(towards_fake, 1, -1)[:, None]
     is_conduct = table.shows_conduct(names) & towards_fake[:, None] & (support > 0)
-    tolerance = np.where(np.array(table.units(names)) == "share", _USUAL_SHARE, 0)
-    is_usual = np.abs(values - usual) <= np.maximum(
-        tolerance, (_USUAL_RATIO - 1) * np.minimum(np.abs(values), np.abs(usual))
-    )
+    absolute = np.where(np.array(table.units(names)) == "share", _USUAL_SHARE, 0)
+    relative = (_USUAL_RATIO - 1) * np.minimum(np.abs(values), np.abs(usual))
+    is_usual = np.abs(values - usual) <= np.maximum(absolute, relative)
     support = np.where(is_conduct, support + support.max(initial=0) + 1, np.where(is_usual, 0, support))
     ranked = np.argsort(-support, axis=1, kind="stable")[:, :_CANDIDATES]
     account, rank = np.nonzero(np.take_along_axis(support, ranked, 1) > _NEGLIGIBLE)

@@ -1,4 +1,4 @@
-"""Columns of very different ranges to comparable ones."""
+"""Standardisation of heavy-tailed features."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,22 +10,29 @@ _CLIP = 4.0  # so that one celebrity's counts cannot decide every distance
 
 @dataclass(frozen=True)
 class Scaler:
-    """Standard scores of logarithms. A missing value takes the training mean, where it pulls in no direction."""
+    """A standard scaler on signed logarithms. It imputes missing values with the training mean.
+
+    Attributes:
+        mean: The mean of each column's logarithms.
+        spread: Their standard deviation. Infinite for a constant column.
+    """
 
     mean: np.ndarray
     spread: np.ndarray
 
     @classmethod
     def fit(cls, rows: np.ndarray) -> Self:
-        """Each column has at least one value."""
+        """Fit on `rows`, in which each column has at least one value."""
         logged = signed_log(rows)
         spread = np.nanstd(logged, 0)
         return cls(np.nanmean(logged, 0), np.where(spread > 1e-6, spread, np.inf))
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
+        """Return `rows` as clipped standard scores."""
         scaled = (signed_log(rows) - self.mean) / self.spread
         return np.nan_to_num(scaled, copy=False).clip(-_CLIP, _CLIP).astype(np.float32, order="C")
 
 
 def signed_log(rows: np.ndarray) -> np.ndarray:
+    """Return sign(x) log(1 + abs(x)) for each value of `rows`."""
     return np.copysign(np.log1p(np.abs(rows)), rows)

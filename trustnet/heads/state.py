@@ -1,4 +1,4 @@
-"""What a head has fitted, on disk: a tree of dataclasses as JSON, with its arrays in safetensors."""
+"""Saving and loading of a head's fitted state: nested dataclasses as JSON, with their arrays in safetensors."""
 
 import json
 from dataclasses import asdict, fields, is_dataclass
@@ -16,6 +16,7 @@ STATE_FILE, _ARRAYS_FILE = "state.json", "arrays.safetensors"
 
 
 def save_state(state: Any, folder: Path) -> None:
+    """Write the dataclass `state` into `folder`."""
     arrays: dict[str, np.ndarray] = {}
 
     def set_aside(array: np.ndarray) -> dict[str, str]:
@@ -28,7 +29,13 @@ def save_state(state: Any, folder: Path) -> None:
 
 
 def load_state(kind: type[State], folder: Path, state: Json) -> State:
-    """The annotations of `kind` say what to build, so the files cannot name code to run."""
+    """Rebuild a saved dataclass. Only type annotations decide what is built, so the files cannot name code to run.
+
+    Args:
+        kind: The dataclass.
+        folder: The folder that holds its arrays.
+        state: Its parsed JSON.
+    """
     arrays = load((folder / _ARRAYS_FILE).read_bytes())
 
     def build(hint: Any, value: Any) -> Any:

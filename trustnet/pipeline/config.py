@@ -1,4 +1,4 @@
-"""A config: a YAML file or a mapping. Its keys change the method, but for those that only concern a run."""
+"""Configs: YAML files or mappings, whose keys change either the method or the run."""
 
 from collections.abc import Mapping
 from os import PathLike
@@ -17,22 +17,30 @@ Config: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 
 
 class RunSettings(Settings):
-    """How the data is read, and where the work is done. A model folder holds neither."""
+    """The settings of one run, which are not saved with a model.
+
+    Attributes:
+        data: How the input is read.
+        ray: The Ray cluster that computes features, if any.
+    """
 
     data: Layout = Field(default_factory=Layout)
     ray: RayCluster | None = None
 
     @classmethod
     def of(cls, config: Config | None) -> Self:
+        """Read the run settings from `config`."""
         given = {key: value or {} for key, value in read_config(config).items() if key in cls.model_fields}
         return validated(cls, given, "The config")
 
 
 def method_keys(config: Config | None) -> dict[str, Any]:
+    """Return the entries of `config` that change the method."""
     return {key: value for key, value in read_config(config).items() if key not in RunSettings.model_fields}
 
 
 def read_config(config: Config | None) -> dict[str, Any]:
+    """Return `config`, a YAML file, a mapping or None, as a dictionary."""
     if not isinstance(config, str | PathLike):
         return dict(config or {})
     try:

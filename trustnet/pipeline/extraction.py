@@ -1,4 +1,4 @@
-"""Accounts to features, a shard at a time: here, or on a Ray cluster."""
+"""Feature extraction, one shard at a time, locally or on a Ray cluster."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from trustnet.data.accounts import Accounts
 from trustnet.data.shards import Shard, Shards
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.features.base import FeatureGroup
-from trustnet.features.comparability import CrawlScope, comparable
+from trustnet.features.comparability import CrawlScope, withhold_incomparable
 from trustnet.features.table import FeatureTable
 from trustnet.pipeline.distributed import RayCluster
 from trustnet.pipeline.method import WindowSettings
@@ -26,35 +26,62 @@ ByGroup = dict[str, FeatureTable]
 
 @dataclass(frozen=True)
 class TrainingRows:
-    ids: pl.Series  # of every account, in the order of the input. The rest is of those kept, in canonical order
+    """The features and labels of one training set.
+
+    Attributes:
+        ids: The id of every account, in the order of the input.
+        table: The features of the accounts that were kept, in canonical order.
+        labels: Their labels.
+        fingerprints: Their hashes.
+        posts: How many posts the input has.
+        depth: How many posts the crawl took from an account, if known.
+        columns: The input's columns, such as `users.followers`.
+        groups: The feature groups that gave any value.
+    """
+
+    ids: pl.Series
     table: FeatureTable
     labels: pl.Series
     fingerprints: np.ndarray
     posts: int
     depth: float | None
     columns: list[str]
-    groups: list[str]  # those that gave this data anything
+    groups: list[str]
 
 
 @dataclass(frozen=True)
 class Extraction:
+    """The computation of feature groups over an input.
+
+    Attributes:
+        groups: The feature groups, by name.
+        window: Which of an account's posts are read.
+        device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
+        cluster: The Ray cluster to run on, if any.
+        trained_scope: The scope of the model's training crawl. Features that are not comparable with it are withheld.
+    """
+
     groups: dict[str, FeatureGroup]
     window: WindowSettings
     device: str
     cluster: RayCluster | None = None
-    trained_scope: CrawlScope | None = None  # of the crawl behind the model that these features are for
+    trained_scope: CrawlScope | None = None
 
     def windows(self, accounts: Accounts) -> Windows:
+        """Cut the windows of `accounts`."""
         return cut_windows(accounts, self.window.max_posts, self.window.max_days)
 
     def scope(self, accounts: Accounts) -> CrawlScope:
+        """Return which posts the crawl of `accounts` took, within the window."""
         depth = accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
         return CrawlScope(depth, marks_reposts(columns_of(accounts)))
 
     def map(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
-        """What `finish` makes of each shard's features, in order."""
-        across = self._across(shards) if len(shards.parts) > 1 else {}
-        tasks = [(shard, {name: table.take(_rows(shard)) for name, table in across.items()}) for shard in shards.parts]
+        """Compute the features of each of `shards`, and return what `finish` makes of them, in order."""
+        cross_account = self._cross_account_features(shards) if len(shards.parts) > 1 else {}
+        tasks = [
+            (shard, {name: table.take(_rows(shard)) for name, table in cross_account.items()}) for shard in shards.parts
+        ]
         work = _Work(self, finish)
         if self.cluster is not None:
             return self.cluster.map(work, tasks)
@@ -66,10 +93,13 @@ class Extraction:
             return results
 
     def training_rows(self, shards: Shards, unlabelled: int | None = None) -> TrainingRows:
-        """Of the accounts without a label, at most `unlabelled` are kept: those with the lowest fingerprints."""
+        """Compute the training rows of `shards`.
+
+        At most `unlabelled` accounts without a label are kept: those with the lowest fingerprints.
+        """
         users = shards.whole.users
-        spare = np.sort(fingerprints(users.filter(pl.col("label").is_null())))
-        cutoff = None if unlabelled is None or len(spare) <= unlabelled else spare[unlabelled]
+        candidates = np.sort(fingerprints(users.filter(pl.col("label").is_null())))
+        cutoff = None if unlabelled is None or len(candidates) <= unlabelled else candidates[unlabelled]
         parts = self.map(shards, partial(_for_training, cutoff))
         kept = users.filter(_is_kept(users, cutoff))
         order = canonical_order(kept)
@@ -84,8 +114,8 @@ class Extraction:
             [name for name in self.groups if any(name in nonempty for _, nonempty in parts)],
         )
 
-    def _across(self, shards: Shards) -> ByGroup:
-        """Signals between accounts come from one pass over the whole input, which keeps only compact keys."""
+    def _cross_account_features(self, shards: Shards) -> ByGroup:
+        """Compute the cross-account features, in one pass over the whole input that keeps only compact keys."""
 
         def each_shard() -> Iterator[tuple[int, Windows]]:
             return ((shard.first, self.windows(shard.load())) for shard in shards.parts)
@@ -100,30 +130,36 @@ class _Work:
     finish: Callable[[Windows, ByGroup], Any]
 
     def __call__(self, task: tuple[Shard, ByGroup]) -> Any:
-        (shard, across), extraction = task, self.extraction
+        (shard, cross_account), extraction = task, self.extraction
         windows = extraction.windows(shard.load())
         tables = {
-            name: across[name] if name in across else group.compute(windows, extraction.device)
+            name: cross_account[name] if name in cross_account else group.compute(windows, extraction.device)
             for name, group in extraction.groups.items()
         }
         if trained := extraction.trained_scope:
-            tables = {
-                name: comparable(table, extraction.scope(shard.accounts), trained) for name, table in tables.items()
-            }
+            scope = extraction.scope(shard.accounts)
+            tables = {name: withhold_incomparable(table, scope, trained) for name, table in tables.items()}
         return self.finish(windows, tables)
 
 
 def join_tables(windows: Windows, tables: ByGroup) -> FeatureTable:
+    """Join the feature groups' `tables` for the accounts of `windows` into one."""
     return reduce(or_, tables.values(), FeatureTable(len(windows)))
 
 
 def canonical_order(users: pl.DataFrame) -> np.ndarray:
-    """Heads are fitted in this order, so that the order of a file cannot change a model."""
+    """Return the rows of `users` by id.
+
+    Heads are fitted in this order, so that a file's order cannot change a model.
+    """
     return users["user_id"].arg_sort().to_numpy()
 
 
 def fingerprints(users: pl.DataFrame) -> np.ndarray:
-    """By these a model knows the accounts that it was trained on. The name is in it, since many sets number from 1."""
+    """Return a hash of each account of `users`, by which a model recognises its training accounts.
+
+    It covers the screen name too, since many sets number their ids from 1.
+    """
     named = users.select(
         pl.concat_str([name for name in ("user_id", "screen_name") if name in users], separator="\n", ignore_nulls=True)
     )
@@ -131,12 +167,14 @@ def fingerprints(users: pl.DataFrame) -> np.ndarray:
 
 
 def columns_of(accounts: Accounts) -> list[str]:
+    """Return the collected input columns of `accounts`, spelled like `users.followers`."""
     tables = {"users": accounts.users, "posts": accounts.posts}
     unused = ("user_id", "post_id", "label", "fold", *accounts.coverage.uncollected)
     return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
 
 
 def marks_reposts(columns: list[str]) -> bool:
+    """Return whether an input with `columns` says which posts are reposts."""
     return "posts.is_repost" in columns or "posts.repost_of" in columns
 
 
@@ -145,7 +183,7 @@ def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:
 
 
 def _for_training(cutoff: int | None, windows: Windows, tables: ByGroup) -> tuple[FeatureTable, list[str]]:
-    """The rows that are kept, and the groups that gave anything."""
+    """Return the rows that are kept, and the groups that gave any value."""
     nonempty = [name for name, table in tables.items() if table.vectors or table.edge_keys or table.known_scalars()]
     return replace(join_tables(windows, tables), quotes={}).take(_is_kept(windows.users, cutoff)), nonempty
 

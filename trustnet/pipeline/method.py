@@ -18,11 +18,28 @@ from trustnet.pipeline.verdicts import Verdicts
 
 
 class WindowSettings(Settings):
+    """Which of an account's posts are read.
+
+    Attributes:
+        max_posts: How many of its latest posts.
+        max_days: How many days back from its last post.
+    """
+
     max_posts: PositiveInt = 200
     max_days: PositiveFloat | None = None
 
 
 class Method(Settings):
+    """The definition of a detection method.
+
+    Attributes:
+        name: Its name.
+        window: Which posts are read.
+        features: The settings of each feature group, by its registered name.
+        head: The settings of the one head, under its registered name.
+        verdicts: The thresholds for verdicts.
+    """
+
     name: str
     window: WindowSettings = Field(default_factory=WindowSettings)
     features: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]
@@ -31,7 +48,7 @@ class Method(Settings):
 
     @classmethod
     def named(cls, name: str, config: Config | None = None) -> "Method":
-        """The shipped method `name`, with each top-level key of `config` in place of its own."""
+        """Return the shipped method `name`, with each top-level key of `config` in place of its own."""
         files = {path.stem: read_config(path) for path in sorted(CONFIGS.glob("*.yaml"))}
         methods = {stem: settings for stem, settings in files.items() if "head" in settings}
         if name not in methods:
@@ -39,9 +56,11 @@ class Method(Settings):
         return validated(cls, methods[name] | method_keys(config), "The config")
 
     def build_group(self, name: str) -> FeatureGroup:
+        """Create the feature group `name` with this method's settings."""
         return _build("feature group", FEATURE_GROUPS, name, self.features.get(name))
 
     def build_head(self) -> Head:
+        """Create this method's head, unfitted."""
         return _build("head", HEADS, *next(iter(self.head.items())))
 
 

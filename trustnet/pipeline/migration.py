@@ -1,4 +1,4 @@
-"""Model folders of format 1, read as the current format."""
+"""Migration of model folders from format 1 to the current format."""
 
 from typing import Any
 
@@ -40,5 +40,5 @@ def _stack(fusion: Json) -> Json:
 def _renamed(state: Any) -> Any:
     if not isinstance(state, dict):
         return state
-    # A key with a number is the name of a feature, which a user may have chosen.
+    # A key whose value is a float is the name of a feature, which a user may have chosen.
     return {key if isinstance(own, float) else _RENAMED.get(key, key): _renamed(own) for key, own in state.items()}

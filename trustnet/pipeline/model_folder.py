@@ -34,21 +34,35 @@ _SEEN = "head/seen.safetensors"
 
 @dataclass(frozen=True)
 class TrainingInfo:
-    """What a model was trained on, in counts, column names and hashes only."""
+    """What a model was trained on, as counts, column names and hashes only.
+
+    Attributes:
+        accounts: How many accounts.
+        posts: How many posts.
+        labels: How many accounts had each label.
+        columns: The input columns, such as `users.followers`.
+        groups: The feature groups that gave any value. Scoring runs no others.
+        sets: How many data sets. A general model has several.
+        finetuned: Whether it was fine-tuned from another model.
+        fake_share: The share of fakes that its probabilities assume.
+        depth: How many posts its crawl took from an account, if known.
+        seen: The fingerprints of the labelled accounts, those of a base model included.
+    """
 
     accounts: int
     posts: int
     labels: dict[str, int]
     columns: list[str]
-    groups: list[str]  # the feature groups that gave this data anything; scoring runs no others
+    groups: list[str]
     sets: int
     finetuned: bool
-    fake_share: float  # that its probabilities assume
-    depth: float | None  # how many posts its crawl took from an account, if known
-    seen: np.ndarray  # fingerprints of the labelled accounts, a base model's included
+    fake_share: float
+    depth: float | None
+    seen: np.ndarray
 
     @classmethod
     def of(cls, sets: Sequence[TrainingRows], base: "TrainingInfo | None" = None) -> Self:
+        """Summarise the training `sets`. `base` describes the model that was fine-tuned, if any."""
         labels, earlier = pl.concat(rows.labels for rows in sets), [base] if base else []
         groups = [*(rows.groups for rows in sets), *(each.groups for each in earlier)]
         seen = [*(rows.fingerprints[rows.labels.is_not_null()] for rows in sets), *(each.seen for each in earlier)]
@@ -67,11 +81,14 @@ class TrainingInfo:
 
     @property
     def scope(self) -> CrawlScope | None:
-        """None for a general model, whose features hold in any crawl."""
+        """The scope of the training crawl. None for a general model, whose features hold in any crawl."""
         return CrawlScope(self.depth, marks_reposts(self.columns)) if self.sets == 1 else None
 
     def check_columns(self, given: list[str]) -> None:
-        """A general model expects only some of its columns from any one platform."""
+        """Warn if the `given` columns lack some of training's, and refuse if they lack all.
+
+        A general model is exempt, since any one platform has only some of its columns.
+        """
         lacking = [column for column in self.columns if column not in given]
         if lacking == self.columns and self.sets == 1:
             raise InputError(f"The data has none of the columns that the model needs: {', '.join(lacking)}.")
@@ -81,18 +98,28 @@ class TrainingInfo:
 
 @dataclass(frozen=True)
 class Model:
+    """Everything that a model folder holds.
+
+    Attributes:
+        method: The method's definition.
+        groups: The feature groups built so far. They are built on demand, since that can import PyTorch.
+        head: The head.
+        training: What it was trained on. None before fitting.
+    """
+
     method: Method
-    groups: dict[str, FeatureGroup]  # those built so far. Building one can import PyTorch
+    groups: dict[str, FeatureGroup]
     head: Head
     training: TrainingInfo | None = None
 
     def group(self, name: str) -> FeatureGroup:
+        """Return the feature group `name`, and build it on first use."""
         if name not in self.groups:
             self.groups[name] = self.method.build_group(name)
         return self.groups[name]
 
     def with_default_features(self) -> "Model":
-        """For fine-tuning. A general model lacks the signals that hold on one platform only, and gains them here."""
+        """Return the model to fine-tune: a general one gains the default method's platform-specific features."""
         if self.training is None or self.training.sets == 1:
             return self
         default = Method.named("trustnet")
@@ -101,6 +128,13 @@ class Model:
 
 
 def save_model(model: Model, training: TrainingInfo, folder: Path) -> None:
+    """Write a model folder atomically.
+
+    Args:
+        model: The fitted model.
+        training: What it was trained on.
+        folder: A new or empty folder, or an earlier model's.
+    """
     with new_folder(folder, MANIFEST) as draft:
         (draft / "features").mkdir()
         (draft / "head").mkdir()
@@ -128,6 +162,7 @@ def save_model(model: Model, training: TrainingInfo, folder: Path) -> None:
 
 
 def load_model(folder: Path) -> Model:
+    """Load the model in `folder`, after verifying its checksums and migrating an older format."""
     restore(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is not a model folder: it has no {MANIFEST}. Make one with `trustnet train`.")
@@ -162,7 +197,7 @@ def _checksum(path: Path) -> str:
 
 
 def _own_checksum(manifest: Json) -> str:
-    """Of the values and not the bytes, so that other line endings or indents do no harm."""
+    """Hash the manifest's values and not its bytes, so that other line endings or indents do no harm."""
     return xxhash.xxh3_64_hexdigest(json.dumps(manifest, sort_keys=True).encode())
 
 

@@ -9,7 +9,7 @@ _SIGNIFICANCE = 0.001
 
 
 def label_share(labels: pl.Series) -> float:
-    """The share of fakes among the accounts that have a label."""
+    """Return the share of fakes among the `labels` that are not null."""
     return int((labels != GENUINE).sum()) / labels.count() if labels.count() else 1.0
 
 

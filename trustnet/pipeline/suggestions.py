@@ -1,4 +1,4 @@
-"""Which accounts to label next."""
+"""Active learning: which accounts to label next."""
 
 import numpy as np
 import polars as pl
@@ -12,16 +12,23 @@ _CANDIDATES_EACH = 4
 
 
 def select_for_labelling(users: pl.DataFrame, table: FeatureTable, scores: pl.DataFrame, count: int) -> pl.DataFrame:
-    """Of the accounts that the model is least sure of, ones that differ from each other."""
+    """Choose unlabelled accounts by uncertainty sampling, made diverse with k-means++.
+
+    Args:
+        users: The accounts, with their labels.
+        table: The features of the accounts.
+        scores: Their scores.
+        count: How many to choose.
+    """
     if count < 1:
         raise InputError("count must be at least 1.")
-    doubt = 0.5 - np.abs(scores["fake_probability"].to_numpy() - 0.5)
+    uncertainty = 0.5 - np.abs(scores["fake_probability"].to_numpy() - 0.5)
     by_id = users["user_id"].arg_sort().to_numpy()
     rows = by_id[users["label"].is_null().to_numpy()[by_id]]
-    rows = rows[np.argsort(-doubt[rows], kind="stable")][: count * _CANDIDATES_EACH]
+    rows = rows[np.argsort(-uncertainty[rows], kind="stable")][: count * _CANDIDATES_EACH]
     if len(rows) > count and (names := table.known_scalars()):
         points = Scaler.fit(table.matrix(names)).transform(table.matrix(names)[rows])
-        picks = np.unique(kmeans_plusplus(points, count, sample_weight=doubt[rows] + 1e-6, random_state=0)[1])
+        picks = np.unique(kmeans_plusplus(points, count, sample_weight=uncertainty[rows] + 1e-6, random_state=0)[1])
         rows = np.append(rows[picks], np.delete(rows, picks))  # twins can be picked twice, so others fill up
     named = users.select(name for name in ("user_id", "label", "screen_name") if name in users)
     return named.hstack(scores.select("fake_probability", "reasons"))[rows[:count]]

@@ -24,18 +24,28 @@ _POSTS_EACH, _MIN_PER_CLASS = 32, 6
 def with_tuned_encoder(
     model: Model, accounts: Accounts, layers: int, encoder: str | None, device: str
 ) -> tuple[Model, np.ndarray]:
-    """Half of each class trains the encoder, and is returned. The other half is left to show what it is worth."""
+    """Return the model with a tuned text encoder, and the fingerprints of the accounts that trained it.
+
+    Half of each class trains the encoder. The other half is held out, so that the stack can weigh it fairly.
+
+    Args:
+        model: The model to extend.
+        accounts: The labelled input.
+        layers: How many top layers to train.
+        encoder: The pretrained text encoder. By default a multilingual one.
+        device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
+    """
     if NAME in model.method.features:
         raise InputError("This model has a tuned encoder already. Fine-tune the model that it came from.")
     require_both_classes(accounts.users["label"], _MIN_PER_CLASS)
     labelled = accounts.users.drop_nulls("label").sort("user_id")
-    spent = labelled.filter(pl.int_range(pl.len()).over(pl.col("label") == GENUINE) % 2 == 0)
+    encoder_users = labelled.filter(pl.int_range(pl.len()).over(pl.col("label") == GENUINE) % 2 == 0)
     source, group = Pretrained.pin(encoder or DEFAULT_ENCODER), TunedTextFeatures(checkpoint="domain")
-    windows = cut_windows(replace(accounts, users=spent), _POSTS_EACH)
+    windows = cut_windows(replace(accounts, users=encoder_users), _POSTS_EACH)
     tensors = prepare_windows(windows, ["texts"], Tokenizer(source, group.max_tokens))
     module = DomainModule("adapters", layers, rank=8, learning_rate=5e-4, balance=1.0)
     group.weights = fit_weights(
         module, replace(tensors, tokenizer=str(source)), "texts", device=device, batch_size=4, epochs=8, patience=2
     )
     method = model.method.model_copy(update={"features": model.method.features | {NAME: group.model_dump()}})
-    return replace(model, method=method, groups=model.groups | {NAME: group}), fingerprints(spent)
+    return replace(model, method=method, groups=model.groups | {NAME: group}), fingerprints(encoder_users)

@@ -1,4 +1,4 @@
-"""Probabilities to verdicts, at the share of fakes and the precision that the user names."""
+"""Thresholds that turn probabilities into verdicts."""
 
 from dataclasses import replace
 from typing import Annotated, Self
@@ -18,10 +18,19 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Verdicts(Settings):
+    """The thresholds for the verdicts `genuine`, `uncertain` and `fake`.
+
+    Attributes:
+        genuine_below: The probability below which an account is `genuine`.
+        fake_from: The probability from which it is `fake`.
+        min_evidence: The evidence below which it is `uncertain`, whatever its probability.
+        fake_share: The expected share of fakes among the accounts to be scored.
+    """
+
     genuine_below: Share = 0.5
     fake_from: Share = 0.7
     min_evidence: Share = 0.5
-    fake_share: Annotated[float, Field(gt=0, lt=1)] | None = None  # among the accounts to be scored
+    fake_share: Annotated[float, Field(gt=0, lt=1)] | None = None
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -29,8 +38,11 @@ class Verdicts(Settings):
             raise ValueError("genuine_below is above fake_from")
         return self
 
-    def changed(self, fake_share: float | None, precision: float | None) -> Self:
-        """Where each `fake` has at least the probability `precision`, at least that share of them should be right."""
+    def with_overrides(self, fake_share: float | None, precision: float | None) -> Self:
+        """Return a copy with the user's `fake_share` and `precision`, where they are given.
+
+        `precision` becomes `fake_from`: with calibrated probabilities, at least that share of `fake` verdicts is right.
+        """
         changes = {} if fake_share is None else {"fake_share": fake_share}
         if precision is not None:
             if not 0 < precision < 1:
@@ -39,20 +51,22 @@ class Verdicts(Settings):
         return validated(type(self), self.model_dump() | changes, "The call")
 
     def at_fake_share(self, prediction: Prediction, trained_share: float) -> Prediction:
-        """By Bayes' rule, which holds where only the share of fakes differs from training."""
+        """Correct `prediction` for prior shift, from `trained_share` to the expected share of fakes.
+
+        This is Bayes' rule, which holds where only the share of fakes differs from training.
+        """
         if self.fake_share is None:
             return prediction
         logits = logit(prediction.fake_probability) + logit(self.fake_share) - logit(trained_share)
         return replace(prediction, fake_probability=expit(logits))
 
     def of(self, prediction: Prediction) -> np.ndarray:
-        probability, doubtful = prediction.fake_probability, self.is_thin(prediction) | prediction.is_outlier
-        cases = [
-            doubtful,
-            (probability >= self.fake_from) & np.logical_not(prediction.lacks_conduct),
-            probability < self.genuine_below,
-        ]
+        """Return the verdict for each account of `prediction`."""
+        probability, doubtful = prediction.fake_probability, self.lacks_evidence(prediction) | prediction.is_outlier
+        is_fake = (probability >= self.fake_from) & np.logical_not(prediction.lacks_conduct)
+        cases = [doubtful, is_fake, probability < self.genuine_below]
         return np.select(cases, [UNCERTAIN, FAKE, GENUINE], UNCERTAIN)
 
-    def is_thin(self, prediction: Prediction) -> np.ndarray:
+    def lacks_evidence(self, prediction: Prediction) -> np.ndarray:
+        """Return whether each account of `prediction` has too little evidence for a verdict."""
         return prediction.evidence < self.min_evidence

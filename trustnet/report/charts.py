@@ -13,15 +13,26 @@ PALETTE = ["#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#000000"]
 
 
 def chart(title: str, note: str, traces: list[dict[str, Any]], x: str = "", y: str = "", **layout: Any) -> Chart:
+    """Build a chart.
+
+    Args:
+        title: Its heading.
+        note: Its caption.
+        traces: Plotly traces.
+        x: The title of the x axis.
+        y: The title of the y axis.
+        layout: Further Plotly layout options.
+    """
     for name, label in {"xaxis": x, "yaxis": y}.items():
         layout[name] = {"title": {"text": label}, "automargin": True} | layout.get(name, {})
     return {"title": title, "note": note, "data": traces, "layout": layout}
 
 
 def rounded(values: Any, digits: int = 3) -> list[Any]:
+    """Return `values` as lists of floats, rounded to `digits` decimals."""
     return np.round(np.asarray(values, float), digits).tolist()
 
 
-def inert(text: object) -> str:
-    """Plotly reads tags in its labels, and users' text must stay text."""
+def escape_html(text: object) -> str:
+    """Escape `text` for Plotly, which reads HTML tags in its labels."""
     return html.escape(str(text), quote=False)

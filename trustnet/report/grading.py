@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import metrics
 
 from trustnet.data.labels import FAKE, GENUINE
-from trustnet.evaluation.metrics import binary_figures
+from trustnet.evaluation.metrics import binary_metrics
 from trustnet.report.charts import COLOURS, chart, rounded
 from trustnet.report.report_data import ReportData
 
@@ -15,7 +15,7 @@ _DIAGONAL = {"x": [0, 1], "y": [0, 1], "mode": "lines", "line": {"dash": "dot", 
 
 
 def worst_mistakes(report: ReportData) -> np.ndarray:
-    """Rows of genuine accounts with the highest scores, and then of fakes with the lowest."""
+    """Return the rows of `report` for the highest-scoring genuine accounts, and then the lowest-scoring fakes."""
     rows, is_fake = report.held_out, report.is_fake
     error = np.abs(report.probability[rows] - is_fake)
     order = np.argsort(-error, kind="stable")[: (error > 0.5).sum()]
@@ -23,15 +23,18 @@ def worst_mistakes(report: ReportData) -> np.ndarray:
 
 
 def grading(report: ReportData) -> dict[str, Any] | None:
+    """Return the confusion counts and the curves for the held-out labels of `report`, or None without both classes."""
     is_fake, probability = report.is_fake, report.probability[report.held_out]
     if len(np.unique(is_fake)) < 2:
         return None
-    figures, verdict = binary_figures(is_fake, probability), report.scores["verdict"].to_numpy()[report.held_out]
-    alarms, caught, _ = metrics.roc_curve(is_fake, probability)
+    summary, verdict = binary_metrics(is_fake, probability), report.scores["verdict"].to_numpy()[report.held_out]
+    false_positive_rate, true_positive_rate, _ = metrics.roc_curve(is_fake, probability)
     precision, recall, _ = metrics.precision_recall_curve(is_fake, probability)
     bins = np.minimum(probability * 10, 9).astype(int)
     counts = np.bincount(bins)
-    said, found = (np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (probability, is_fake))
+    predicted, observed = (
+        np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (probability, is_fake)
+    )
     sizes = {"mode": "lines+markers", "text": [f"{count:,} accounts" for count in counts[counts > 0]]}
     return {
         "accounts": len(is_fake),
@@ -43,16 +46,16 @@ def grading(report: ReportData) -> dict[str, Any] | None:
             chart(
                 "ROC",
                 "AUC {:.3f}, with a 95% interval of {:.3f} to {:.3f}.".format(
-                    figures["auc"], *figures["intervals"]["auc"]
+                    summary["auc"], *summary["intervals"]["auc"]
                 ),
-                [_curve(alarms, caught), _DIAGONAL],
+                [_curve(false_positive_rate, true_positive_rate), _DIAGONAL],
                 "share of genuine accounts flagged",
                 "share of fakes flagged",
                 showlegend=False,
             ),
             chart(
                 "Precision and recall",
-                f"Average precision {figures['average_precision']:.3f}, where {is_fake.mean():.0%} are fake.",
+                f"Average precision {summary['average_precision']:.3f}, where {is_fake.mean():.0%} are fake.",
                 [_curve(recall, precision)],
                 "recall",
                 "precision",
@@ -60,8 +63,8 @@ def grading(report: ReportData) -> dict[str, Any] | None:
             ),
             chart(
                 "Calibration",
-                f"Expected calibration error {figures['calibration_error']:.3f}.",
-                [_curve(said, found) | sizes, _DIAGONAL],
+                f"Expected calibration error {summary['calibration_error']:.3f}.",
+                [_curve(predicted, observed) | sizes, _DIAGONAL],
                 "probability given",
                 "share that is fake",
                 showlegend=False,

@@ -22,7 +22,7 @@ from trustnet.detector import Detector
 from trustnet.features.coordination.groups import find_groups
 from trustnet.report.charts import COLOURS, rounded
 from trustnet.report.grading import grading, worst_mistakes
-from trustnet.report.population import patterns, score_spread
+from trustnet.report.population import patterns, score_histogram
 from trustnet.report.posts import influential_posts, topic_mixes
 from trustnet.report.report_data import ReportData
 from trustnet.report.rhythm import GAP_NAMES, mean_share, rhythms
@@ -53,10 +53,21 @@ def write_report(
     fake_share: float | None = None,
     precision: float | None = None,
 ) -> None:
-    """`details` is how many of the likeliest fakes come with their posts, rhythm, topics and pictures."""
+    """Score an input, and write the result as one HTML file.
+
+    Args:
+        detector: A fitted detector.
+        data: The input, in any form that `read_accounts` takes.
+        out: The file to write.
+        details: How many of the likeliest fakes are shown with their posts, rhythm, topics and pictures.
+        fake_share: The expected share of fakes. By default that of training.
+        precision: The lowest probability that is called `fake`.
+    """
     if details < 0:
         raise InputError("details must be at least 0.")
-    report = ReportData.of(detector, detector.read(data), detector.method.verdicts.changed(fake_share, precision))
+    report = ReportData.of(
+        detector, detector.read(data), detector.method.verdicts.with_overrides(fake_share, precision)
+    )
     ranked = report.scores.select(pl.arg_sort_by(-pl.col("fake_probability"), "user_id")).to_series().to_numpy()
     mistakes = worst_mistakes(report)
     chosen = np.array(list(dict.fromkeys([*ranked[:details], *mistakes[: 2 * details]])), int)
@@ -68,7 +79,7 @@ def write_report(
         "details": _details(report, chosen, shares, notes),
         "typical": {name: rounded(mean_share(rows[is_usual])) for name, rows in shares.items()},
         "charts": {
-            "spread": [score_spread(report)],
+            "spread": [score_histogram(report)],
             "patterns": list(patterns(report, shares)),
             "grading": graded["charts"] if graded else [],
         },
@@ -109,14 +120,17 @@ def _overview(report: ReportData) -> dict[str, Any]:
         "coverage": coverage,
         "method": report.detector.method.name,
         "training": training,
-        "limits": report.limits,
-        "fake_share": report.limits.fake_share or training.fake_share,
+        "thresholds": report.thresholds,
+        "fake_share": report.thresholds.fake_share or training.fake_share,
         "trained_on": accounts.users["label"].count() - len(report.held_out),
     }
 
 
 def _table(report: ReportData, ranked: np.ndarray, chosen: np.ndarray) -> dict[str, list[Any]]:
-    """By columns, which takes the least room. Every labelled account is in it, so that no label is lost."""
+    """Return the table of accounts by columns, which is compact.
+
+    It lists every labelled account, so no label is lost.
+    """
     users, place = report.accounts.users, ranked.argsort()
     is_chosen = np.isin(np.arange(users.height), chosen)
     rows = report.scores.select(

@@ -9,47 +9,41 @@ from trustnet.detector import Detector
 from trustnet.heads.scaling import Scaler
 from trustnet.heads.spectral.head import SpectralHead
 from trustnet.heads.svm.credibility_space import AXES, CredibilitySpace
-from trustnet.report.charts import COLOURS, PALETTE, Chart, chart, inert, rounded
+from trustnet.report.charts import COLOURS, PALETTE, Chart, chart, escape_html, rounded
 from trustnet.report.report_data import ReportData
 from trustnet.report.rhythm import GAP_NAMES, mean_share
 
-_SAMPLE, _LEAST_ACCOUNTS = 3000, 12
+_SAMPLE, _MIN_ACCOUNTS = 3000, 12
 _CLUSTERS, _HEAT_ROWS = 4, 14
 
 
-def score_spread(report: ReportData) -> Chart:
+def score_histogram(report: ReportData) -> Chart:
+    """Return the histogram of the probabilities in `report`, by verdict."""
     edges, verdict = np.linspace(0, 1, 21), report.scores["verdict"].to_numpy()
-    bars = [
-        {
-            "type": "bar",
-            "name": name,
-            "x": rounded(edges[:-1] + 0.025),
-            "y": np.histogram(report.probability[verdict == name], edges)[0].tolist(),
-            "marker": {"color": colour},
-        }
-        for name, colour in COLOURS.items()
-    ]
+    bars, centres = [], rounded(edges[:-1] + 0.025)
+    for name, colour in COLOURS.items():
+        counts = np.histogram(report.probability[verdict == name], edges)[0].tolist()
+        bars.append({"type": "bar", "name": name, "x": centres, "y": counts, "marker": {"color": colour}})
     return chart("Spread of scores", "", bars, "probability of being fake", "accounts", barmode="stack", bargap=0.05)
 
 
 def patterns(report: ReportData, shares: dict[str, np.ndarray]) -> Iterator[Chart]:
-    """Those that this input has the accounts and columns for."""
+    """Yield the charts of clusters, pauses and credibility that `report` has the data for.
+
+    `shares` is from `rhythms`.
+    """
     by_id = report.accounts.users["user_id"].arg_sort().to_numpy()
     sample = np.random.default_rng(0).permutation(by_id)[:_SAMPLE]
     drawn = f" It shows a random {_SAMPLE:,} accounts." * (len(by_id) > _SAMPLE)
-    if len(sample) >= _LEAST_ACCOUNTS:
+    if len(sample) >= _MIN_ACCOUNTS:
         yield from _clusters(report, sample, drawn)
     if "gaps" in shares:
         verdict = report.scores["verdict"].to_numpy()
+        gaps = {name: shares["gaps"][verdict == name] for name in COLOURS}
         lines = [
-            {
-                "name": name,
-                "x": GAP_NAMES,
-                "y": rounded(mean_share(shares["gaps"][verdict == name])),
-                "line": {"color": colour},
-            }
-            for name, colour in COLOURS.items()
-            if shares["gaps"][verdict == name].any()
+            {"name": name, "x": GAP_NAMES, "y": rounded(mean_share(rows)), "line": {"color": COLOURS[name]}}
+            for name, rows in gaps.items()
+            if rows.any()
         ]
         note = "The mean share of an account's pauses, by verdict."
         yield chart("Pauses between posts", note, lines, yaxis={"tickformat": ".0%"}, showlegend=True)
@@ -63,21 +57,27 @@ def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Ch
     head = SpectralHead(clusters=_CLUSTERS)
     clusters = head.fit_assign(table, pl.repeat(None, len(table), dtype=pl.String, eager=True))
     scaled = Scaler.fit(table.matrix(names)).transform(table.matrix(names))
-    plane = scaled @ np.linalg.svd(scaled - scaled.mean(0), full_matrices=False)[2][:2].T
-    scalars = range(len(head.summaries))
+    projected = scaled @ np.linalg.svd(scaled - scaled.mean(0), full_matrices=False)[2][:2].T
+    cluster_ids = range(len(head.summaries))
     dots = [
-        _dots(f"{n}: {inert(head.summaries[n].name)}", PALETTE[n], plane[clusters == n], sample[clusters == n], report)
-        for n in scalars
+        _dots(
+            f"{n}: {escape_html(head.summaries[n].name)}",
+            PALETTE[n],
+            projected[clusters == n],
+            sample[clusters == n],
+            report,
+        )
+        for n in cluster_ids
     ]
     hidden = {"showticklabels": False, "zeroline": False}
     note = f"The two main directions of the signals. Clusters follow behaviour, and need not follow verdicts.{drawn}"
     yield chart("Accounts by cluster", note, dots, xaxis=hidden, yaxis=hidden)
-    means = np.array([scaled[clusters == n].mean(0) for n in scalars]).T
+    means = np.array([scaled[clusters == n].mean(0) for n in cluster_ids]).T
     rows = np.argsort(np.ptp(means, axis=1))[-_HEAT_ROWS:]
     heat = {
         "type": "heatmap",
-        "x": [f"cluster {n}" for n in scalars],
-        "y": [inert(table.descriptions[names[row]]) for row in rows],
+        "x": [f"cluster {n}" for n in cluster_ids],
+        "y": [escape_html(table.descriptions[names[row]]) for row in rows],
         "z": rounded(means[rows], 2),
         "zmid": 0,
         "colorscale": "RdBu",
@@ -88,8 +88,8 @@ def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Ch
 
 def _credibility(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Chart]:
     table = Detector("ucssvm").feature_table(report.of_rows(sample))
-    if (plane := CredibilitySpace.fit(table, steps=10)).means:
-        points = plane.transform(table)[0] + np.random.default_rng(0).normal(0, 0.01, (len(sample), 2))
+    if (space := CredibilitySpace.fit(table, steps=10)).means:
+        points = space.transform(table)[0] + np.random.default_rng(0).normal(0, 0.01, (len(sample), 2))
         verdict = report.scores["verdict"].to_numpy()[sample]
         dots = [
             _dots(name, colour, points[verdict == name], sample[verdict == name], report)
@@ -106,7 +106,7 @@ def _dots(name: str, colour: str, points: np.ndarray, rows: np.ndarray, report: 
         "name": name,
         "x": rounded(points[:, 0]),
         "y": rounded(points[:, 1]),
-        "text": list(map(inert, ids)),
+        "text": list(map(escape_html, ids)),
         "customdata": ids,
         "hoverinfo": "text",
         "marker": {"color": colour, "size": 6, "opacity": 0.6},

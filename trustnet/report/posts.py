@@ -1,4 +1,4 @@
-"""The posts that say most about an account, and what it writes about."""
+"""The posts that most affect an account's score, and its topics."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,7 +19,13 @@ _age = pl.int_range(pl.len()).reverse().over(ACCOUNT)
 
 
 def influential_posts(report: ReportData, rows: np.ndarray, windows: Windows) -> dict[int, list[dict[str, Any]]]:
-    """Each account is scored again without each of its latest posts. Those that move its logit most are kept."""
+    """Return each account's most influential posts, by scoring it again without each of its latest ones.
+
+    Args:
+        report: The scored input.
+        rows: The rows of the accounts to explain.
+        windows: The windows of those accounts.
+    """
     if "text" not in windows.posts or windows.posts.is_empty():
         return {}
     posts = windows.posts.with_columns(age=_age)
@@ -48,7 +54,7 @@ def influential_posts(report: ReportData, rows: np.ndarray, windows: Windows) ->
 
 
 def topic_mixes(report: ReportData, windows: Windows) -> dict[int, dict[str, float]]:
-    """Of each account's latest Chinese posts."""
+    """Return the topic shares of each account's latest Chinese posts in `windows`, by the model of `report`."""
     if "text" not in windows.posts:
         return {}
     posts = windows.posts.filter(is_chinese(pl.col("text"))).filter(_age < _POSTS_FOR_TOPICS)

@@ -1,4 +1,4 @@
-"""When accounts post, as shares of their posts."""
+"""Histograms of when accounts post."""
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,10 @@ GAP_NAMES = [*(f"≤ {name}" for name in _GAP_EDGES), "longer"]
 
 
 def rhythms(windows: Windows) -> dict[str, np.ndarray]:
-    """`hours` in UTC and `gaps`, each with a row for each account that sums to 1, or to 0."""
+    """Return histograms of `hours` in UTC and of `gaps` between posts, for each account of `windows`.
+
+    A row sums to 1, or to 0 for an account without times.
+    """
     if "created_at" not in windows.posts:
         return {}
     hours = windows.posts.select(ACCOUNT, pl.col("created_at").dt.hour()).drop_nulls().cast(pl.Int64).to_numpy()
@@ -24,6 +27,7 @@ def rhythms(windows: Windows) -> dict[str, np.ndarray]:
 
 
 def mean_share(shares: np.ndarray) -> np.ndarray:
+    """Return the mean of the histograms `shares`, ignoring empty ones."""
     return shares.sum(0) / max(shares.sum(), 1)
 
 

@@ -18,6 +18,7 @@ _EACH, _IN_ALL, _SIDE = 3, 150, 160
 
 
 def thumbnails(report: ReportData, windows: Windows) -> dict[int, list[dict[str, Any]]]:
+    """Return thumbnails of each account's latest pictures in `windows`, scored by the model of `report`."""
     pairs = windows.picture_pairs().group_by(ACCOUNT, maintain_order=True).tail(_EACH).head(_IN_ALL)
     if pairs.is_empty():
         return {}
@@ -28,9 +29,8 @@ def thumbnails(report: ReportData, windows: Windows) -> dict[int, list[dict[str,
     if not (group.consistency or group.forgery):
         return {}
     found, made = defaultdict(list), {}
-    for row in (
-        group.score_pairs(pairs, windows.folder, device).with_columns(pl.col(pl.Float64).round(2)).rows(named=True)
-    ):
+    scores = group.score_pairs(pairs, windows.folder, device).with_columns(pl.col(pl.Float64).round(2))
+    for row in scores.rows(named=True):
         if row["image"] not in made and (picture := decode_picture(read_picture(windows.folder, row["image"]))):
             mask = group.forgery_mask(picture, device)
             picture.thumbnail((_SIDE, _SIDE))

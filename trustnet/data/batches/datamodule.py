@@ -76,7 +76,7 @@ class WindowDataModule(LightningDataModule):
             self.tensors.save(self.save_prepared)
 
     def use(self, tensors: WindowTensors) -> None:
-        """Take tensors that are in memory, in place of those at `path`."""
+        """Use `tensors` that are in memory, in place of those at `path`."""
         unused: dict[str, Any] = dict.fromkeys({"texts", "gaps", "images", "profile"} - set(map(_field_of, self.parts)))
         self.tensors = replace(tensors, **unused)
         self.train_rows, self.validation_rows = self._split(self._usable_rows())

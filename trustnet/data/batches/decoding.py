@@ -1,4 +1,4 @@
-"""Picture files to tensors. A picture that cannot be had is None, whatever the reason."""
+"""Decoding of picture files into tensors. A missing or unreadable picture gives None."""
 
 import io
 from pathlib import Path
@@ -19,21 +19,27 @@ _DECODED_SIDE = 448
 
 
 class Framing(NamedTuple):
-    """How a model wants its pictures made square: squeezed, or with `crop` cut to their centre."""
+    """How pictures are resized to a model's square input.
+
+    Attributes:
+        side: The side of the square, in pixels.
+        crop: Whether to crop to the centre. Otherwise the picture is squeezed.
+        resampling: The resampling filter.
+    """
 
     side: int = 224
     crop: bool = False
     resampling: Image.Resampling = Image.Resampling.BILINEAR
 
     def apply(self, picture: Image.Image) -> Tensor:
-        """`[3, side, side]` bytes."""
+        """Return `picture` as a `[3, side, side]` tensor of bytes."""
         size = (self.side, self.side)
         square = ImageOps.fit(picture, size, self.resampling) if self.crop else picture.resize(size, self.resampling)
         return torch.from_numpy(np.array(square)).permute(2, 0, 1)
 
 
 def decode_picture(content: bytes | None) -> Image.Image | None:
-    """Upright RGB, on white where it is transparent. Of an animation, the first frame."""
+    """Decode `content` to upright RGB, on white where it is transparent. An animation gives its first frame."""
     if content is None:
         return None
     try:
@@ -52,5 +58,12 @@ def decode_picture(content: bytes | None) -> Image.Image | None:
 
 
 def load_image(folder: Path, name: str, framing: Framing) -> Tensor | None:
+    """Read, decode and resize one picture.
+
+    Args:
+        folder: The data folder.
+        name: The picture's path in it.
+        framing: How to resize it.
+    """
     picture = decode_picture(read_picture(folder, name))
     return None if picture is None else framing.apply(picture)

@@ -26,7 +26,7 @@ _NEEDED_COLUMN = {"texts": "text", "gaps": "created_at", "images": "images"}
 
 
 def prepare_topic_texts(path: Path, tokenizer: Tokenizer) -> WindowTensors:
-    """A table of `text` and `topic`, as windows of one post each."""
+    """Read the table of `text` and `topic` at `path` as windows of one post each, cut by `tokenizer`."""
     rows = read_table(path, TOPIC_TEXTS).with_columns(topic_wording(pl.col("text"))).drop_nulls()
     texts, distinct = _indexed(rows.with_row_index(ACCOUNT), "text", rows.height)
     return WindowTensors(*_classes(rows["topic"]), texts=texts, tokens=tokenizer(distinct))
@@ -58,7 +58,7 @@ def prepare_pictures(path: Path) -> WindowTensors:
 
 
 def prepare_pairs(pairs: pl.DataFrame, folder: Path) -> WindowTensors:
-    """Rows of `image` and `text`, as windows of one pair each."""
+    """Turn `pairs` of `image` and `text` into windows of one pair each. Picture paths start at `folder`."""
     rows = _readable(
         pairs.select("image", caption_wording(pl.col("text"))).drop_nulls().unique(maintain_order=True), folder
     )
@@ -72,7 +72,14 @@ def prepare_pairs(pairs: pl.DataFrame, folder: Path) -> WindowTensors:
 def prepare_windows(
     windows: Windows, parts: Sequence[Part], tokenizer: Tokenizer | None = None, features: Path | None = None
 ) -> WindowTensors:
-    """Profile rows are the numbers in `users`, or those of a `features` table."""
+    """Turn account windows into tensors.
+
+    Args:
+        windows: The accounts and their latest posts.
+        parts: What the tensors should hold.
+        tokenizer: The tokenizer, needed for `texts`.
+        features: A table from `trustnet features` to use as `profile`, in place of the numeric columns of `users`.
+    """
     for part in parts:
         if part in _NEEDED_COLUMN and _NEEDED_COLUMN[part] not in windows.posts.columns:
             raise InputError(f"Batches of {part} need the {_NEEDED_COLUMN[part]} column in posts.")
@@ -93,6 +100,7 @@ def prepare_windows(
 
 
 def gap_minutes(windows: Windows) -> Ragged:
+    """Return the minutes between consecutive posts, for each account of `windows`."""
     gaps = windows.posts.select(ACCOUNT, pl.col("gap") / 60).drop_nulls()
     return _by_account(gaps[ACCOUNT], gaps["gap"].cast(pl.Float32), len(windows))
 

@@ -20,33 +20,64 @@ UNLABELLED = -1
 
 
 class Batch(TypedDict, total=False):
-    """A batch of windows. Each distinct text and image is in it once, and the windows' slots point at them."""
+    """A batch of windows. Each distinct text and image is in it once, and the windows' slots point at them.
+
+    Attributes:
+        rows: The index of each window.
+        labels: The class of each window.
+        texts: Token ids, in buckets of similar length.
+        text_slots: `[windows, posts]` indices into the buckets laid end to end.
+        gaps: The minutes between posts.
+        images: `[images, 3, size, size]` bytes.
+        image_slots: `[windows, pictures]` indices into `images`.
+        masks: `[images, 1, size, size]`, from 0 to 1 where tampered. NaN for an image that has no mask.
+        captions: For each window, the text that goes with its one image.
+        profile: Each window's scalar features.
+    """
 
     rows: Tensor
     labels: Tensor
-    texts: list[Padded]  # token ids, in buckets of like length
-    text_slots: Padded  # [windows, posts], into the buckets laid end to end
-    gaps: Padded  # minutes
-    images: Tensor  # [images, 3, size, size] bytes
+    texts: list[Padded]
+    text_slots: Padded
+    gaps: Padded
+    images: Tensor
     image_slots: Padded
-    masks: Tensor  # [images, 1, size, size], from 0 to 1 where tampered; NaN for an image that has no mask
-    captions: list[str]  # for each window, the text that goes with its one image
+    masks: Tensor
+    captions: list[str]
     profile: Padded
 
 
 @dataclass(frozen=True)
 class WindowTensors:
-    labels: Tensor  # indices into `classes`, or UNLABELLED
+    """A data set of windows as tensors. A part that was not prepared is None or empty.
+
+    Attributes:
+        labels: Indices into `classes`, or `UNLABELLED`.
+        classes: The class names.
+        texts: For each window, rows of `tokens`.
+        tokens: The token ids of each distinct text.
+        gaps: For each window, the minutes between its posts.
+        images: For each window, indices into `image_names`.
+        profile: For each window, its scalar features. NaN where missing.
+        tokenizer: The pretrained model whose tokenizer made `tokens`.
+        image_folder: The folder at which picture paths start.
+        image_names: The path of each distinct picture.
+        mask_names: The path of each picture's tampering mask, if it has one.
+        captions: For each window, the text that goes with its one image.
+        profile_columns: The names of the columns of `profile`.
+    """
+
+    labels: Tensor
     classes: list[str]
-    texts: Ragged | None = None  # for each window, rows of `tokens`
+    texts: Ragged | None = None
     tokens: Ragged | None = None
     gaps: Ragged | None = None
-    images: Ragged | None = None  # for each window, indices into `image_names`
-    profile: Tensor | None = None  # NaN where missing
+    images: Ragged | None = None
+    profile: Tensor | None = None
     tokenizer: str | None = None
     image_folder: str = ""
     image_names: list[str] = field(default_factory=list)
-    mask_names: list[str | None] = field(default_factory=list)  # beside `image_names`
+    mask_names: list[str | None] = field(default_factory=list)
     captions: list[str] = field(default_factory=list)
     profile_columns: list[str] = field(default_factory=list)
 
@@ -54,6 +85,13 @@ class WindowTensors:
         return len(self.labels)
 
     def batch(self, windows: list[int], token_budget: int, framing: Framing) -> Batch:
+        """Collate a batch.
+
+        Args:
+            windows: The indices of its windows.
+            token_budget: The most tokens in a bucket of texts, padding included.
+            framing: How to resize its pictures.
+        """
         rows = torch.tensor(windows)
         batch = Batch(rows=rows, labels=self.labels[rows])
         if self.texts is not None and self.tokens is not None:
@@ -87,6 +125,7 @@ class WindowTensors:
         return pixels, readable
 
     def save(self, path: Path) -> None:
+        """Write the tensors to the safetensors file `path`."""
         tensors: dict[str, Tensor] = {}
         facts = {}
         for name in (entry.name for entry in fields(self)):
@@ -102,6 +141,7 @@ class WindowTensors:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read the tensors that `save` wrote to `path`."""
         try:
             with safe_open(path, "pt") as file:
                 values: dict[str, Any] = json.loads(file.metadata()["windows"])

@@ -1,4 +1,4 @@
-"""What a reader of an export is."""
+"""The definition of an export format, and helpers for its readers."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -76,12 +76,12 @@ def picked(record: Record, keys: dict[str, str]) -> Record:
 
 
 def nested(record: Any, *keys: str) -> Any:
-    """The value under `keys`, one inside the other, or None where one of them is absent."""
+    """Return the value in `record` under the nested `keys`, or None where one of them is absent."""
     for key in keys:
         record = record.get(key) if isinstance(record, dict) else None
     return record
 
 
-def shows(avatar: str | None, default: str) -> bool | None:
+def is_default_avatar(avatar: str | None, default: str) -> bool | None:
     """Whether the URL `avatar` has the mark of the platform's `default` picture. None without a URL."""
     return default in avatar if avatar else None

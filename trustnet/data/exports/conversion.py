@@ -11,15 +11,11 @@ from pyarrow import parquet
 from trustnet.core.errors import InputError
 from trustnet.data.exports.inputs import Input
 from trustnet.data.exports.spool import KEYS, Spool
+from trustnet.data.io.listing import root_of
 from trustnet.data.labels import one_row_each, with_labels
 from trustnet.data.layout import Layout
 from trustnet.data.schema import FOLLOWS, LABELS, POSTS, USERS
 from trustnet.data.summary import ReadSummary
-
-
-def root_of(export: Path) -> Path:
-    """The folder at which the picture paths of `export`, a file or a folder, start."""
-    return export if export.is_dir() else export.parent
 
 
 def write_tables(
@@ -81,7 +77,7 @@ def write_tables(
         _write(map(counted, spools[POSTS.name].distinct()), folder / "posts.parquet")
         if spools[FOLLOWS.name].rows:
             _write(map(joined, spools[FOLLOWS.name].distinct()), folder / "follows.parquet")
-    files.name_left_out()
+    files.log_unused_files()
     summary.accounts, summary.repeats = sum(map(len, ids)), spools[POSTS.name].rows - summary.posts
     return summary
 

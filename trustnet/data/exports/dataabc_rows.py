@@ -9,7 +9,7 @@ from collections.abc import Iterator
 _DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?\b|\d{4}-\d\d-\d\dT")
 _FLAGS, _EDITED_FLAGS = ("true", "false"), ("", "0", "1", "是", "否")
 _AFTER_DATE = ("工具", "点赞数", "评论数", "转发数")
-_MOST_BEFORE_DATE = 11
+_MAX_BEFORE_DATE = 11
 _ADDED_TO_USERS, _PLACE_ADDED = "ip属地", 5
 
 
@@ -58,6 +58,6 @@ def _post_cells(row: list[str], named: dict[str, str]) -> dict[str, str] | None:
 
 def _places_of_dates(row: list[str]) -> Iterator[int]:
     """A post's date is followed by its app and three counts."""
-    for place in range(4, min(len(row) - 4, _MOST_BEFORE_DATE + 1)):
+    for place in range(4, min(len(row) - 4, _MAX_BEFORE_DATE + 1)):
         if _DATE.match(row[place]) and all(cell.isdigit() for cell in row[place + 2 : place + 5]):
             yield place

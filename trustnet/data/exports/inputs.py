@@ -14,7 +14,7 @@ from trustnet.data.exports.reading import Piece, Reading
 from trustnet.data.exports.registry import export_of
 from trustnet.data.io.files import is_table
 from trustnet.data.io.folders import plain_tables, unnamed_tables
-from trustnet.data.io.listing import files_in, name_left_out
+from trustnet.data.io.listing import files_in, log_unused_files
 from trustnet.data.layout import Layout
 from trustnet.data.schema import LABELS, POSTS, USERS
 
@@ -48,11 +48,11 @@ class Input:
                 reading = Reading(paths, self.root, self.layout, self.left_out, advance)
                 yield from ((paths[0], piece) for piece in read(reading))
 
-    def name_left_out(self) -> None:
+    def log_unused_files(self) -> None:
         """Log the files that were not read."""
         if self.path.is_dir():
             read = {*self.exports, *self.tables}
-            name_left_out(self.path, read - self.left_out.keys(), self.left_out)
+            log_unused_files(self.path, read - self.left_out.keys(), self.left_out)
 
     def _recognised(self, files: list[Path]) -> dict[Path, Export]:
         found = {file: export for file in files if (export := self._export_of(file))}

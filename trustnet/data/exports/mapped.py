@@ -57,9 +57,8 @@ class MappedExport(Settings):
         yield Piece(SKIPPED, raw.filter(~has_author).select(FILE, ROW))
         if (raw := raw.filter(has_author)).height:
             yield from (reading.piece(table, raw, self.data.mapping(table)) for table in tables)
-            if added := {
-                name: each for name, each in USERS.match(raw.columns, {}).items() if name in ("label", "fold")
-            }:
+            found = USERS.match(raw.columns, {})
+            if added := {name: header for name, header in found.items() if name in ("label", "fold")}:
                 yield reading.piece(LABELS.name, raw, {"user_id": author, **added})
 
 

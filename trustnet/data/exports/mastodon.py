@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from trustnet.core.console import log
-from trustnet.data.exports.base import Export, Record, Signature, nested, picked, shows
+from trustnet.data.exports.base import Export, Record, Signature, is_default_avatar, nested, picked
 from trustnet.data.exports.markup import without_markup
 from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row
 from trustnet.data.io.records import records
@@ -38,7 +38,7 @@ def _user(account: Record, by_url: bool) -> Row:
     cells = {
         "user_id": _account_id(account, by_url),
         "description": without_markup(account.get("note")),
-        "default_avatar": shows(account.get("avatar"), "missing.png"),
+        "default_avatar": is_default_avatar(account.get("avatar"), "missing.png"),
     }
     return "users", picked(account, _ACCOUNT) | _counts(account, _ACCOUNT_COUNTS) | cells
 

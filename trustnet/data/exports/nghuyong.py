@@ -8,15 +8,9 @@ from trustnet.data.exports.markup import without_markup
 from trustnet.data.exports.reading import Row
 from trustnet.data.exports.weibo import COUNTS, has_default_avatar
 
-_USER = {
-    "screen_name": "nick_name",
-    "following": "friends_count",
-    "followers": "followers_count",
-    "post_count": "statuses_count",
-} | {
-    name: name
-    for name in ("description", "gender", "location", "birthday", "company", "education", "created_at", "verified")
-}
+_SAME_KEYS = ("description", "gender", "location", "birthday", "company", "education", "created_at", "verified")
+_USER_COUNTS = {"following": "friends_count", "followers": "followers_count", "post_count": "statuses_count"}
+_USER = {"screen_name": "nick_name"} | _USER_COUNTS | {name: name for name in _SAME_KEYS}
 _POST = COUNTS | {
     "post_id": "_id",
     "created_at": "created_at",
@@ -55,11 +49,5 @@ def _rows(record: Record) -> Iterator[Row]:
             yield "follows", {"user_id": fan, "follows_id": followed["_id"]}
 
 
-EXPORTS = [
-    Export(
-        "WeiboSpider",
-        Signature(["mblogid content", "_id nick_name avatar_hd", "fan_info", "follower_info"]),
-        lambda reading: reading.from_records(_rows),
-        BEIJING,
-    )
-]
+_SIGNATURE = Signature(["mblogid content", "_id nick_name avatar_hd", "fan_info", "follower_info"])
+EXPORTS = [Export("WeiboSpider", _SIGNATURE, lambda reading: reading.from_records(_rows), BEIJING)]

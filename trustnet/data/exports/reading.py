@@ -26,7 +26,7 @@ _FRAMES_AT_ONCE = 500  # each column of a frame takes a few kilobytes, however f
 
 
 class Piece(NamedTuple):
-    """Validated rows of a table."""
+    """A chunk of validated `rows`, with the name of their `table`."""
 
     table: str
     rows: pl.DataFrame
@@ -104,7 +104,7 @@ class Reading:
         count_lines(path, "records", number, bad, first)
 
     def from_records(self, rows_of: RowsOf, inside: str = "") -> Iterator[Piece]:
-        """The pieces of all the JSON files. The arguments are those of `rows_in`."""
+        """Yield the pieces of all the JSON files. `rows_of` and `inside` are as in `rows_in`."""
         return self.from_files(lambda path: self.rows_in(path, rows_of, inside))
 
     def from_files(self, rows_in: Callable[[Path], Iterable[Row]]) -> Iterator[Piece]:
@@ -122,7 +122,7 @@ class Reading:
                 self.left_out[path] = "no account or public post"
 
     def validated(self, table: str, raw: pl.DataFrame) -> Piece:
-        """A batch of `raw` rows of `table` under our names as a piece."""
+        """Validate `raw`, a batch of rows of `table` under our column names."""
         if table == SKIPPED:
             return Piece(table, raw)
         absent = (pl.lit(None, pl.String).alias(name) for name in SCHEMAS[table].required if name not in raw)

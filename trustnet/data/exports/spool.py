@@ -12,13 +12,18 @@ KEYS = {USERS.name: ["user_id"], POSTS.name: ["user_id", "post_id"], FOLLOWS.nam
 
 
 class Spool:
-    """The pieces of one table on disk, and in memory only what decides between rows that repeat."""
+    """An on-disk buffer that deduplicates one table. Memory holds only what decides between duplicates.
+
+    Args:
+        folder: The scratch folder.
+        table: The table's name.
+    """
 
     def __init__(self, folder: Path, table: str) -> None:
         self.folder, self.table, self.rows = folder, table, 0
         self._schema: dict[str, pl.DataType] = {"user_id": pl.String()}
         self._paths: list[Path] = []
-        self._claims: list[pl.DataFrame] = []
+        self._priorities: list[pl.DataFrame] = []
 
     def add(self, rows: pl.DataFrame) -> None:
         """Append validated `rows`."""
@@ -32,14 +37,12 @@ class Spool:
         )
         # A row without a whole key, such as a post without an id, repeats nothing.
         key = pl.when(pl.col(keys[-1]).is_not_null()).then(pl.struct(keys).hash()) if keys[-1] in rows else None
-        self._claims.append(
-            rows.select(
-                key=pl.lit(key, pl.UInt64) if key is None else key,
-                filled=pl.sum_horizontal(filled).cast(pl.UInt8, strict=False),
-                seen=(pl.col("observed_at").dt.epoch("s") if "observed_at" in rows else pl.lit(0)).cast(
-                    pl.UInt32, strict=False
-                ),
-            )
+        n_filled = pl.sum_horizontal(filled).cast(pl.UInt8, strict=False)
+        seen = (pl.col("observed_at").dt.epoch("s") if "observed_at" in rows else pl.lit(0)).cast(
+            pl.UInt32, strict=False
+        )
+        self._priorities.append(
+            rows.select(key=pl.lit(key, pl.UInt64) if key is None else key, filled=n_filled, seen=seen)
         )
         self._paths.append(self.folder / f"{self.table}-{len(self._paths)}.arrow")
         rows.write_ipc(self._paths[-1], compression="lz4")
@@ -47,24 +50,28 @@ class Spool:
         self.rows += rows.height
 
     def distinct(self) -> Iterator[pl.DataFrame]:
-        """Of rows with one key, the fullest is kept, and among equals the one seen last."""
+        """Yield the deduplicated chunks.
+
+        Of rows with one key the fullest is kept, and among equals the one seen last.
+        """
         names = dict.fromkeys(name for name in (*SCHEMAS[self.table].columns, *self._schema) if name in self._schema)
         blank = pl.DataFrame(schema={name: self._schema[name] for name in names})
-        keep, start = self._winners(), 0
+        keep, start = self._rows_to_keep(), 0
         yield blank
         for path in self._paths:
             rows = pl.read_ipc(path.read_bytes())
-            yield pl.concat([blank, rows.filter(keep[start : start + rows.height])], how="diagonal").select(
-                blank.columns
-            )
+            kept = rows.filter(keep[start : start + rows.height])
+            yield pl.concat([blank, kept], how="diagonal").select(blank.columns)
             start += rows.height
 
-    def _winners(self) -> np.ndarray:
+    def _rows_to_keep(self) -> np.ndarray:
         keep = np.ones(self.rows, bool)
-        if self._claims:
-            claims = pl.concat(self._claims).with_row_index("row")
-            keys = np.sort(claims["key"].drop_nulls().to_numpy())
-            rivals = claims.filter(pl.col("key").is_in(pl.Series(np.unique(keys[1:][keys[1:] == keys[:-1]])).implode()))
-            rivals = rivals.sort("key", "filled", "seen", "row")
-            keep[rivals.filter(pl.col("key") == pl.col("key").shift(-1))["row"].to_numpy()] = False
+        if self._priorities:
+            priorities = pl.concat(self._priorities).with_row_index("row")
+            keys = np.sort(priorities["key"].drop_nulls().to_numpy())
+            duplicates = priorities.filter(
+                pl.col("key").is_in(pl.Series(np.unique(keys[1:][keys[1:] == keys[:-1]])).implode())
+            )
+            duplicates = duplicates.sort("key", "filled", "seen", "row")
+            keep[duplicates.filter(pl.col("key") == pl.col("key").shift(-1))["row"].to_numpy()] = False
         return keep

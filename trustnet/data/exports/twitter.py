@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 from typing import Any
 
-from trustnet.data.exports.base import Export, Record, Signature, picked, shows
+from trustnet.data.exports.base import Export, Record, Signature, is_default_avatar, picked
 from trustnet.data.exports.markup import without_markup
 from trustnet.data.exports.reading import Row
 
@@ -77,7 +77,7 @@ def _v2_user(user: Record, observed: str | None) -> Row:
     return "users", cells | {
         "user_id": user["id"],
         "screen_name": user.get("username"),
-        "default_avatar": shows(user.get("profile_image_url"), DEFAULT_AVATAR),
+        "default_avatar": is_default_avatar(user.get("profile_image_url"), DEFAULT_AVATAR),
         "observed_at": observed,
     }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from trustnet.data.exports.base import Export, Record, Signature, nested, picked, shows
+from trustnet.data.exports.base import Export, Record, Signature, is_default_avatar, nested, picked
 from trustnet.data.exports.reading import Piece, Reading, Row
 from trustnet.data.exports.twitter import DEFAULT_AVATAR, v1_post
 from trustnet.data.io.records import records
@@ -52,7 +52,9 @@ def _archive(folder: Path, root: Path) -> _Archive:
     for path in sorted(folder.glob("tweet*_media/*-*")):
         if path.suffix != ".mp4":
             pictures[path.name.partition("-")[0]].append(path.relative_to(root).as_posix())
-    return _Archive(user | {"default_avatar": shows(profile.get("avatarMediaUrl"), DEFAULT_AVATAR)}, pictures)
+    return _Archive(
+        user | {"default_avatar": is_default_avatar(profile.get("avatarMediaUrl"), DEFAULT_AVATAR)}, pictures
+    )
 
 
 def _read(reading: Reading) -> Iterator[Piece]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from trustnet.data.exports.base import BEIJING, Export, Record, Signature, nested, picked, shows
+from trustnet.data.exports.base import BEIJING, Export, Record, Signature, is_default_avatar, nested, picked
 from trustnet.data.exports.markup import without_markup
 from trustnet.data.exports.reading import SKIPPED, Row
 
@@ -23,7 +23,7 @@ _READ_MORE = re.compile(r"<(a|span)\b[^<>]*>(全文|展开)</\1>$")
 
 def has_default_avatar(user: Record) -> bool | None:
     """Whether the profile `user` shows Weibo's default picture. None if it has no URL of one."""
-    return shows(user.get("avatar_hd") or user.get("profile_image_url"), DEFAULT_AVATAR)
+    return is_default_avatar(user.get("avatar_hd") or user.get("profile_image_url"), DEFAULT_AVATAR)
 
 
 def _is_status(item: Record) -> bool:

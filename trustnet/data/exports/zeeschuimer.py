@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from trustnet.data.exports.base import Export, Record, Signature, nested, shows
+from trustnet.data.exports.base import Export, Record, Signature, is_default_avatar, nested
 from trustnet.data.exports.reading import Row
 from trustnet.data.exports.twitter import DEFAULT_AVATAR, v1_post, v1_user
 
@@ -29,7 +29,7 @@ def _author(tweet: Record) -> Record:
     """The author as a v1.1 profile."""
     user = nested(tweet, "core", "user_results", "result") or {}
     moved = {name: value for name, keys in _MOVED.items() if (value := nested(user, *keys)) is not None}
-    found: Record = {"default_profile_image": shows(nested(user, "avatar", "image_url"), DEFAULT_AVATAR)}
+    found: Record = {"default_profile_image": is_default_avatar(nested(user, "avatar", "image_url"), DEFAULT_AVATAR)}
     found |= (user.get("legacy") or tweet.get("user") or {}) | moved
     if "description" in found:  # a profile without a link has no such key
         found.setdefault("url", "")

@@ -1,4 +1,4 @@
-"""Cells as people write them to typed values. Each parser gives null for a cell that it cannot read."""
+"""Parsers from cells, as people write them, to typed values. Each gives null for a cell that it cannot read."""
 
 import polars as pl
 
@@ -18,14 +18,14 @@ _FLAGS = {
 
 
 class BadCell(Exception):
-    """A cell that refuses its whole file."""
+    """A cell that makes its whole file invalid: the one at `index`, with the sentence's ending `problem`."""
 
     def __init__(self, index: int, problem: str) -> None:
         self.index, self.problem = index, problem
 
 
 def without_blanks(cells: pl.Series) -> pl.Series:
-    """Trim cells, and make the usual spellings of "no value" null."""
+    """Trim `cells`, and make the usual spellings of "no value" null."""
     if cells.dtype.is_float():
         return cells.fill_nan(None)
     if cells.dtype != pl.String:
@@ -35,6 +35,7 @@ def without_blanks(cells: pl.Series) -> pl.Series:
 
 
 def parse_id(cells: pl.Series) -> pl.Series:
+    """Parse `cells` as string ids, and refuse those that a spreadsheet has rounded."""
     if cells.dtype.is_float():  # pandas turns whole numbers into floats when one is missing
         _refuse_rounded(cells.is_finite() & (cells.abs() >= 2**53))
         return cells.set((cells != cells.round()).fill_null(False), None).cast(pl.Int64, strict=False).cast(pl.String)
@@ -53,35 +54,38 @@ def parse_id(cells: pl.Series) -> pl.Series:
 
 
 def _refuse_rounded(is_rounded: pl.Series) -> None:
-    """However few they are, since rounding merges accounts."""
+    """Refuse even one rounded id, since rounding merges accounts."""
     if is_rounded.any():
         raise BadCell(is_rounded.arg_true()[0], "is an id that a spreadsheet rounded. Export the column as text")
 
 
 def parse_text(cells: pl.Series) -> pl.Series:
+    """Parse `cells` as trimmed text, with an empty string for null."""
     if isinstance(cells.dtype, pl.List):
         cells = cells.cast(pl.List(pl.String)).list.join(" ")
     texts = cells.cast(pl.String).str.strip_chars().fill_null("")
-    if (texts.str.len_bytes() > MAX_TEXT_CHARACTERS).any() and (
-        long := texts.str.len_chars() > MAX_TEXT_CHARACTERS
-    ).any():
+    may_be_long = (texts.str.len_bytes() > MAX_TEXT_CHARACTERS).any()  # bytes are faster to count
+    if may_be_long and (long := texts.str.len_chars() > MAX_TEXT_CHARACTERS).any():
         raise BadCell(long.arg_true()[0], f"is over the limit of {MAX_TEXT_CHARACTERS:,} characters. Shorten it")
     return texts
 
 
 def parse_list(cells: pl.Series) -> pl.Series:
+    """Parse `cells` as lists of strings. In a text cell, semicolons separate the items."""
     items = cells.cast(pl.List(pl.String)) if isinstance(cells.dtype, pl.List) else parse_text(cells).str.split(";")
     item = pl.element().str.strip_chars()
     return items.fill_null([]).list.eval(item.filter(item != ""))
 
 
 def parse_flag(cells: pl.Series) -> pl.Series:
+    """Parse `cells` as true or false."""
     if cells.dtype == pl.Boolean:
         return cells
     return cells.cast(pl.String).str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
 
 
 def parse_number(cells: pl.Series, whole: bool = False) -> pl.Series:
+    """Parse `cells` as finite numbers, such as `1,234` or `1.2万`. If they are `whole`, `1.234` can mean 1234."""
     numbers = cells.cast(pl.Float64, strict=False)
     is_text = cells.dtype == pl.String
     if is_text and (numbers.null_count() > cells.null_count() or (whole and cells.str.contains(r"\.").any())):
@@ -90,6 +94,7 @@ def parse_number(cells: pl.Series, whole: bool = False) -> pl.Series:
 
 
 def parse_count(cells: pl.Series) -> pl.Series:
+    """Parse `cells` as counts, which cannot be negative."""
     counts = parse_number(cells, whole=True)
     return counts.set((counts < 0).fill_null(False), None)
 

@@ -1,4 +1,4 @@
-"""The columns of a raw frame to typed values. A cell that cannot be read is counted, and becomes unknown."""
+"""Parsing of a raw frame's columns. A cell that cannot be read is counted, and becomes null."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -54,7 +54,13 @@ class ColumnReader:
     source: str
 
     def parse(self, name: str, header: str, parser: Parser) -> pl.Series:
-        """Our column `name`, as `parser` reads it from the cells under `header`."""
+        """Parse one column, and count its bad cells.
+
+        Args:
+            name: Our name for the column.
+            header: The file's header for it.
+            parser: The parser for its kind.
+        """
         column, kind = self.raw[header], self.schema.columns[name]
         expected = PARSERS[kind][1]
         # "NA" is a fair name or post, but no count or time.
@@ -99,7 +105,7 @@ class ColumnReader:
             yield header, numbers
 
     def _without_fragments(self, ids: pl.Series, header: str) -> pl.Series:
-        """A line break in a text without quotes leaves words where the next row's id should be."""
+        """Make null the ids that are fragments of text, left by a line break in an unquoted cell."""
         others = [other for other in own_headers(self.raw) if other != header]
         if len(others) < 2 or not (has_words := ids.str.contains(r"[\s，。！？]")).any():
             return ids

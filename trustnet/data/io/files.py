@@ -1,4 +1,4 @@
-"""A table file to raw frames, a piece at a time: the right header, cells not yet interpreted."""
+"""Reading of table files in chunks, with the header found and the cells not yet parsed."""
 
 import csv
 import io
@@ -18,7 +18,7 @@ from trustnet.data.io.delimited import DelimitedReader
 from trustnet.data.io.json_text import JsonText
 from trustnet.data.io.records import JSON_FORMATS, as_frame, first_keys, numbered_records
 from trustnet.data.io.streams import blocks, format_of, name_of
-from trustnet.data.io.workbooks import name_error_values, sheets, with_rounding_shown
+from trustnet.data.io.workbooks import log_error_values, sheets, with_rounding_shown
 from trustnet.data.schema import SCHEMAS
 
 IsHeader = Callable[[Sequence[str]], bool]
@@ -30,7 +30,7 @@ _PIECE_BYTES, _PIECE_ROWS, _PIECE_RECORDS = 24 << 20, 250_000, 50_000
 
 
 def is_table(path: Path) -> bool:
-    """Of the files in a folder. A .txt is a note, unless it has the name of one of our tables."""
+    """Return whether `path` is a table file. A .txt counts as a note, unless it has the name of one of our tables."""
     is_note = path.name.startswith((".", "~$")) or (format_of(path) == ".txt" and name_of(path) not in SCHEMAS)
     return format_of(path) in _READERS and path.is_file() and not is_note
 
@@ -47,7 +47,7 @@ def find_table(folder: Path, name: str) -> Path | None:
 
 
 def possible_headers(path: Path) -> list[list[str]]:
-    """The first rows of a table, or the keys of the first records."""
+    """Return the candidate headers of the file `path`: its first rows, or the keys of its first records."""
     with _reading(path):
         if format_of(path) in JSON_FORMATS:
             return first_keys(path)
@@ -59,7 +59,7 @@ def possible_headers(path: Path) -> list[list[str]]:
 
 
 def read_pieces(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
-    """At least one piece, unless no row of the file is a header."""
+    """Yield raw frames of the file `path`, under the first row that `is_header` accepts. Without one, yield none."""
     with _reading(path):
         yield from _READERS[format_of(path)](path, is_header)
 
@@ -77,7 +77,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _first_lines(start: bytes) -> Iterator[tuple[list[str], str]]:
-    """Each split by the separator that gives it the most cells."""
+    """Yield the cells and the separator of each first line, by the separator that gives it the most cells."""
     for line in itertools.islice(io.StringIO(start[:120_000].decode(errors="ignore")), _HEADER_SEARCH_ROWS):
         marks = [mark for mark in ",;\t|" if mark in line] or [","]
         splits = ((next(csv.reader([line], delimiter=mark, skipinitialspace=True), []), mark) for mark in marks)
@@ -109,7 +109,7 @@ def _read_workbook(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
     for name, cells in filled.items():
         rows = enumerate(_first_rows(cells))
         if (number := next((number for number, row in rows if is_header(row)), None)) is not None:
-            name_error_values(path, name, cells.row(number))
+            log_error_values(path, name, cells.row(number))
             shown = with_rounding_shown(cells, path, name).slice(number)
             tables[name] = _under_header(shown, cells.row(number), number + 1, path)
     if len(tables) > 1:
@@ -127,7 +127,7 @@ def _numbered(pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 def _read_json_lines(path: Path, is_header: IsHeader) -> Iterator[pl.DataFrame]:
-    """Through polars, until a piece has a line that it rejects."""
+    """Read with polars, and fall back to the tolerant reader from the first chunk that polars rejects."""
     text, done = JsonText(path), 0
     if text.has_lines:
         with suppress(pl.exceptions.PolarsError):

@@ -26,7 +26,7 @@ _POST_ONLY = POSTS.columns.keys() - USERS.columns.keys()
 
 
 def table_named(path: Path) -> str | None:
-    """The table that a file of this name holds, or holds a part of."""
+    """Return the table that the name of `path` says it holds, whole or in part, or None."""
     return next((table for table, names in _NAMES.items() if names.fullmatch(name_of(path))), None)
 
 
@@ -41,7 +41,7 @@ def plain_tables(paths: Iterable[Path], root: Path, layout: Layout) -> dict[Path
     tables = tables_by_name(paths, root, layout)
     if POSTS.name in tables.values():
         return tables
-    doubtful = (path for path, table in tables.items() if table == USERS.name and holds(path, table, layout))
+    doubtful = (path for path, table in tables.items() if table == USERS.name and has_columns(path, table, layout))
     return tables | {path: _table_by_repeats(path, layout) for path in doubtful}
 
 
@@ -63,7 +63,7 @@ def tables_by_name(paths: Iterable[Path], root: Path, layout: Layout) -> dict[Pa
     tables = {
         path: table
         for path, table in named.items()
-        if table and ((path in top and name_of(path) in SCHEMAS) or holds(path, table, layout))
+        if table and ((path in top and name_of(path) in SCHEMAS) or has_columns(path, table, layout))
     }
     # Under any other ending, such as posts_march, only the very same columns show a part.
     columns = {_header(path, POSTS.name, layout) for path, table in tables.items() if table == POSTS.name}
@@ -87,9 +87,9 @@ def unnamed_tables(paths: Iterable[Path], root: Path, layout: Layout) -> dict[Pa
     unnamed = [path for path in top if path not in named]
     if len(unnamed) == 1:
         return named | {unnamed[0]: _lone_table(unnamed[0], layout)}
-    found = {path: POSTS.name for path in unnamed if holds(path, POSTS.name, layout)}
+    found = {path: POSTS.name for path in unnamed if has_columns(path, POSTS.name, layout)}
     if layout.users:
-        found = {path: USERS.name for path in unnamed if holds(path, USERS.name, layout)} | found
+        found = {path: USERS.name for path in unnamed if has_columns(path, USERS.name, layout)} | found
     if not found:
         raise InputError(
             f"{root} has no users table, no posts table and no export that trustnet knows. "
@@ -134,8 +134,14 @@ def _header(path: Path, table: str, layout: Layout) -> frozenset[str]:
     return frozenset(next(rows, ()))
 
 
-def holds(path: Path, table: str, layout: Layout) -> bool:
-    """Whether the file at `path` has the columns of `table`, by our names or by those of `layout`."""
+def has_columns(path: Path, table: str, layout: Layout) -> bool:
+    """Return whether a file has the columns of one of our tables.
+
+    Args:
+        path: The file.
+        table: The table's name.
+        layout: The user's mapping from our columns to the files' headers.
+    """
     header = _header(path, table, layout)
     if table == LABELS.name:
         return len(LABELS.match(header, layout.headers(table))) > 1
@@ -149,7 +155,7 @@ def _are_posts(headers: Collection[str], layout: Layout) -> bool:
 
 
 def _lone_table(path: Path, layout: Layout) -> str:
-    is_posts = layout.posts or holds(path, POSTS.name, layout)
+    is_posts = layout.posts or has_columns(path, POSTS.name, layout)
     return POSTS.name if is_posts else _table_by_repeats(path, layout)
 
 

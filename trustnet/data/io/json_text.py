@@ -1,4 +1,4 @@
-"""The text of a JSON file, made fit for a parser: limited in depth, and without what Python or a crawler adds."""
+"""Preprocessing of JSON text for a parser: a limit on depth, and repair of what Python or a crawler adds."""
 
 import itertools
 import re

@@ -16,11 +16,19 @@ _MAX_EXPANSION, _ALWAYS_EXPANDED = 500, 128 << 20
 
 
 def check_expansion(path: Path, packed: int, unpacked: int) -> None:
+    """Refuse a decompression bomb.
+
+    Args:
+        path: The compressed file.
+        packed: Its size in bytes.
+        unpacked: The bytes that it has unpacked to so far.
+    """
     if unpacked > max(_ALWAYS_EXPANDED, _MAX_EXPANSION * packed):
         raise InputError(f"{path} unpacks to over {_MAX_EXPANSION} times its size. If it is real data, unpack it.")
 
 
 def record_too_large(path: Path) -> InputError:
+    """Return the error for a line or record of `path` that is over the size limit."""
     return InputError(
         f"{path} has a line or record of over {MAX_RECORD_BYTES >> 20} MB. Look for a quote that is never closed, "
         "or split the record."

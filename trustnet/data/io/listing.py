@@ -15,6 +15,11 @@ _OUR_NOTES = {CONVERTED, "SYNTHETIC.txt"}
 _MAX_NAMED = 30
 
 
+def root_of(path: Path) -> Path:
+    """Return the folder at which the picture paths of the input `path`, a file or a folder, start."""
+    return path if path.is_dir() else path.parent
+
+
 def files_in(folder: Path) -> list[Path]:
     """The files under `folder`, sorted, without hidden ones."""
     found = []
@@ -24,7 +29,7 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: path.parts)
 
 
-def name_left_out(folder: Path, read: Collection[Path], reasons: Mapping[Path, str] | None = None) -> None:
+def log_unused_files(folder: Path, read: Collection[Path], reasons: Mapping[Path, str] | None = None) -> None:
     """Log the files that were not read: tables first, and past the first few a count for each suffix.
 
     Args:

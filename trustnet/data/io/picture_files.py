@@ -10,7 +10,10 @@ from trustnet.data.io.limits import MAX_PICTURE_BYTES
 
 
 def read_picture(folder: Path | None, name: str) -> bytes | None:
-    """Only regular files inside `folder` are read, also by way of links. A URL is a name that is not there."""
+    """Return the bytes of the picture `name`, or None unless it is a regular file inside `folder`.
+
+    Symbolic links that lead outside are not followed, and a URL is never fetched.
+    """
     if folder is None:
         return None
     try:
@@ -23,7 +26,7 @@ def read_picture(folder: Path | None, name: str) -> bytes | None:
 
 
 def picture_keys(folder: Path | None, names: Sequence[str]) -> list[bytes]:
-    """A digest of each file's content, and an empty one where there is no file."""
+    """Return a digest of the content of each of `names` in `folder`, or an empty one where there is no file."""
 
     def key(name: str) -> bytes:
         content = read_picture(folder, name)

@@ -121,7 +121,10 @@ def first_keys(path: Path) -> list[list[str]]:
 
 
 def as_frame(rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
-    """Every cell as text or a list of texts, so that no id passes through a float. A key of only nulls is left out."""
+    """Return `rows` as a frame of texts and lists of texts, so that no id passes through a float.
+
+    A key that has only nulls is left out.
+    """
     columns = {}
     for name in dict.fromkeys(itertools.chain.from_iterable(rows)):
         cells = [row.get(name) for row in rows]

@@ -27,13 +27,13 @@ _UNPACKERS: dict[str, Callable[..., Any]] = {
 
 
 def format_of(path: Path) -> str:
-    """`.csv` for `Users.CSV.gz`. A `.zst` file that names no format holds JSON lines."""
+    """Return the format of `path`: `.csv` for `Users.CSV.gz`. A `.zst` file that names none holds JSON lines."""
     suffix = _unpacked(path).suffix
     return ".jsonl" if path.suffix.lower() == ".zst" and not suffix[1:].isalpha() else suffix
 
 
 def name_of(path: Path) -> str:
-    """`users` for `Users.CSV.gz`."""
+    """Return the bare name of `path`: `users` for `Users.CSV.gz`."""
     return _unpacked(path).stem
 
 

@@ -1,4 +1,4 @@
-"""A raw frame to a table that follows its schema."""
+"""Conversion of raw frames into tables that follow their schema."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -41,7 +41,14 @@ def raw_pieces(path: Path, schema: Schema, layout: Layout) -> Iterator[pl.DataFr
 
 
 def table_pieces(path: Path, schema: Schema, layout: Layout, keep_nulls: bool = False) -> Iterator[pl.DataFrame]:
-    """A file as pieces of a table. The arguments are those of `read_table` and `conform`."""
+    """Yield a file as chunks of a table that follows its schema.
+
+    Args:
+        path: A table file.
+        schema: The table that it holds.
+        layout: The user's mapping from our columns to the files' headers.
+        keep_nulls: Whether a null text or list is unknown, and not empty.
+    """
     for number, raw in enumerate(raw_pieces(path, schema, layout)):
         yield conform(raw, schema, str(path), layout, quiet=number > 0, keep_nulls=keep_nulls)
 
@@ -90,12 +97,8 @@ def conform(
             parser = PARSERS[kind][0]
             if kind == "time":
                 day_first = raw[DAY_FIRST + header].max() if DAY_FIRST + header in raw else layout.day_first
-                parser = partial(
-                    parse_time,
-                    zone=zone,
-                    day_first=cast(bool | None, day_first),
-                    crawled=columns.get("observed_at", crawled),
-                )
+                observed = columns.get("observed_at", crawled)
+                parser = partial(parse_time, zone=zone, day_first=cast(bool | None, day_first), crawled=observed)
             columns[name] = reader.parse(name, header, parser)
             if kind in ("text", "list") and (keep_nulls or name in computed) and raw[header].has_nulls():
                 columns[name] = pl.select(pl.when(raw[header].is_not_null()).then(columns[name])).to_series()
@@ -134,7 +137,7 @@ def _no_column(source: str, column: str, headers: Iterable[str], schema: Schema)
 
 
 def _without_filler(raw: pl.DataFrame, source: str) -> pl.DataFrame:
-    """Empty rows, and a last row of totals."""
+    """Drop empty rows, and a last row of totals."""
     if not (headers := own_headers(raw)):
         return raw
     raw = raw.filter(is_filled(raw, headers))

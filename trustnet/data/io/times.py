@@ -1,4 +1,4 @@
-"""Times as people and programs write them, to UTC. A cell that cannot be read gives null."""
+"""Parsing of times, as people and programs write them, to UTC. A cell that cannot be read gives null."""
 
 import re
 from typing import NamedTuple, Self
@@ -20,7 +20,13 @@ _DAY_AND_MONTH = r"^\s*(\d\d?)[/-](\d\d?)[/-]\d\d"
 
 
 class DayOrder(NamedTuple):
-    """How many dates such as `25/01/2024` can only be day first, only month first, or either."""
+    """Counts of the dates, such as `25/01/2024`, that show the order of day and month.
+
+    Attributes:
+        day_first: How many can only be day first.
+        month_first: How many can only be month first.
+        either: How many are ambiguous.
+    """
 
     day_first: int
     month_first: int
@@ -36,7 +42,7 @@ class DayOrder(NamedTuple):
 
     @property
     def is_day_first(self) -> bool | None:
-        """None if the dates do not show it."""
+        """Whether the day comes first, or None if the dates do not show it."""
         return None if self.day_first == self.month_first else self.day_first > self.month_first
 
 
@@ -48,7 +54,14 @@ def is_relative(cell: str) -> bool:
 def parse_time(
     cells: pl.Series, zone: str = "UTC", day_first: bool | None = None, crawled: pl.Series | None = None
 ) -> pl.Series:
-    """A time that names no zone is in `zone`. One such as `5分钟前` counts back from its row of `crawled`."""
+    """Parse cells as UTC times.
+
+    Args:
+        cells: Texts, numbers or times.
+        zone: The zone of the times that name none.
+        day_first: Whether `01/02/2024` is in February. By default the other cells decide.
+        crawled: For each row, the time from which one such as `5分钟前` counts back.
+    """
     if cells.dtype.is_temporal():
         return _in_utc(cells, zone)
     times = _from_number(cells.cast(pl.String if cells.dtype == pl.String else pl.Float64), zone)
@@ -135,7 +148,7 @@ def _fill_relative(times: pl.Series, written: pl.Series, zone: str, crawled: pl.
 
 
 def _from_number(cells: pl.Series, zone: str) -> pl.Series:
-    """Each spelling has its own range of plausible values, and the ranges do not overlap."""
+    """Parse epochs, spreadsheet days and compact dates. Their ranges of plausible values do not overlap."""
     numbers = cells.cast(pl.Float64, strict=False)
     if not numbers.count():
         return numbers.cast(TIME)

@@ -27,7 +27,7 @@ def sheets(path: Path, rows: int | None = None) -> dict[str, pl.DataFrame]:
     return {name: sheet.to_polars() for name, sheet in every.items() if sheet.height}
 
 
-def name_error_values(path: Path, sheet: str, header: Sequence[str | None]) -> None:
+def log_error_values(path: Path, sheet: str, header: Sequence[str | None]) -> None:
     """Log the cells such as `#DIV/0!`, which `sheets` gives as empty.
 
     Args:

@@ -12,7 +12,7 @@ from trustnet.core.errors import InputError
 from trustnet.data.exports.registry import export_of
 from trustnet.data.io.cells import FORMULA_START
 from trustnet.data.io.files import is_table
-from trustnet.data.io.folders import holds, table_named, tables_by_name
+from trustnet.data.io.folders import has_columns, table_named, tables_by_name
 from trustnet.data.io.listing import files_in
 from trustnet.data.layout import Layout
 from trustnet.data.schema import POSTS, USERS
@@ -21,7 +21,14 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
 
 
 def check_output(out: Path, data: Path, *others: Path | None, suffixes: Iterable[str] = TABLE_SUFFIXES) -> None:
-    """Called before the work starts, so that a slip costs no time. `others` are further input files."""
+    """Refuse an output path of the wrong type, or one that would replace an input. Call it before the work starts.
+
+    Args:
+        out: The output file.
+        data: The input file or folder.
+        others: Further input files.
+        suffixes: The suffixes that the output may have.
+    """
     if out.is_dir() or out.suffix.lower() not in suffixes:
         raise InputError(f"--out {out} should be a file that ends in {' or '.join(suffixes)}.")
     inputs = [data, *filter(None, others), *(_tables_of(data) if out.exists() else [])]
@@ -38,7 +45,7 @@ def _tables_of(data: Path) -> list[Path]:
     named = tables_by_name(tables, data, Layout())
     if {USERS.name, POSTS.name} & set(named.values()):
         return list(named)
-    return [*named, *(path for path in tables if path.parent == data and holds(path, POSTS.name, Layout()))]
+    return [*named, *(path for path in tables if path.parent == data and has_columns(path, POSTS.name, Layout()))]
 
 
 def _is_only_table(path: Path, folder: Path) -> bool:
@@ -46,6 +53,7 @@ def _is_only_table(path: Path, folder: Path) -> bool:
 
 
 def write_table(table: pl.DataFrame, path: Path) -> None:
+    """Write `table` atomically, in the format that the suffix of `path` names."""
     with new_file(path) as draft:
         match path.suffix.lower():
             case ".parquet":
@@ -54,11 +62,17 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
                 table.write_ndjson(draft)
             case suffix:
                 # A leading apostrophe keeps a spreadsheet from running a cell. Our reader takes it off ids again.
-                inert = pl.col(pl.String).str.replace(f"^({FORMULA_START})", "'${1}")
-                table.with_columns(inert).write_csv(draft, separator="\t" if suffix == ".tsv" else ",")
+                escaped = pl.col(pl.String).str.replace(f"^({FORMULA_START})", "'${1}")
+                table.with_columns(escaped).write_csv(draft, separator="\t" if suffix == ".tsv" else ",")
 
 
 def write_parquet(table: pl.DataFrame, path: Path, **options: Any) -> None:
-    """By way of memory, since polars reports a full disk as a fault in the format."""
+    """Write Parquet through a buffer, since polars reports a full disk as a fault in the format.
+
+    Args:
+        table: The rows.
+        path: The file.
+        options: Passed to `DataFrame.write_parquet`.
+    """
     table.write_parquet(content := io.BytesIO(), **options)
     path.write_bytes(content.getbuffer())

@@ -23,9 +23,15 @@ _HOUR, _DAY = 3600, 86400
 def synthesize(
     out: str | PathLike[str], users: int, posts: int = 30, pictures: int = 60, rings: int = 0, seed: int = 0
 ) -> None:
-    """Write `users` accounts with about `posts` posts each, which share `pictures` distinct pictures.
+    """Write a synthetic data folder.
 
-    `rings` groups of the fakes also post reworded copies of their own messages; rings.csv names their members.
+    Args:
+        out: The folder.
+        users: How many accounts it has.
+        posts: About how many posts each has.
+        pictures: How many distinct pictures they share.
+        rings: How many groups of fakes also post reworded copies of shared messages. rings.csv names their members.
+        seed: The random seed.
     """
     if users < 1 or min(posts, pictures, rings, seed) < 0:
         raise InputError("users must be at least 1, and posts, pictures, rings and seed at least 0.")
@@ -106,7 +112,7 @@ def _posts(
 def _seconds(
     author: np.ndarray, counts: np.ndarray, enters: np.ndarray, relays: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Reposts come on a timer, lottery entries about daily, and the rest at leisure."""
+    """Draw posting times: reposts on a timer, lottery entries about daily, and other posts at irregular intervals."""
     total = len(author)
     timer = rng.choice([600, 1800, 3600], len(counts))[author] + rng.normal(0, 20, total)
     gaps = np.select(

@@ -32,10 +32,18 @@ _PICTURE_SIDE = 224
 
 
 def pick(options: list[str], count: int, rng: np.random.Generator) -> pl.Series:
+    """Draw strings with replacement.
+
+    Args:
+        options: The strings to draw from.
+        count: How many to draw.
+        rng: The source of randomness.
+    """
     return pl.Series(options).gather(rng.integers(len(options), size=count))
 
 
 def remarks(topics: np.ndarray, rng: np.random.Generator) -> pl.Series:
+    """Return an ordinary post on each of `topics`, which are any integers, drawn with `rng`."""
     count, choices = len(topics), len(_SUBJECTS[0])
     subjects = pl.Series(np.ravel(_SUBJECTS)).gather(
         topics % len(_SUBJECTS) * choices + rng.integers(choices, size=count)
@@ -44,16 +52,24 @@ def remarks(topics: np.ndarray, rng: np.random.Generator) -> pl.Series:
 
 
 def lottery_entries(count: int, rng: np.random.Generator) -> pl.Series:
+    """Return `count` posts that enter a lottery, drawn with `rng`."""
     shops = pl.Series(rng.integers(12, size=count)).cast(pl.String)
     return "#抽奖#" + pick(_WISHES, count, rng) + "，想要" + pick(_PRIZES, count, rng) + "！@合成商家" + shops
 
 
 def captions(pictures: np.ndarray) -> pl.Series:
+    """Return the true caption of each of `pictures`, which are picture numbers."""
     return pl.Series(_CAPTIONS).gather(pictures % len(_CAPTIONS))
 
 
 def draw_pictures(folder: Path, count: int, rng: np.random.Generator) -> pl.Series:
-    """Write pictures that show what `captions` says of them, and return their names."""
+    """Write pictures that match their `captions`, and return their names.
+
+    Args:
+        folder: The data folder.
+        count: How many to draw.
+        rng: The source of randomness.
+    """
     (folder / "images").mkdir()
     names = [f"images/{number}.jpg" for number in range(count)]
     hues, corners = list(_HUES.values()), list(_SHAPES.values())

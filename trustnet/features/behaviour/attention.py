@@ -10,7 +10,7 @@ from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup
 from trustnet.features.table import FeatureTable, Traits
 
-_SENTENCES = {
+_DESCRIPTIONS = {
     "mentions_received": "mentions by the other accounts",
     "replies_received": "replies from the other accounts",
     "reposts_received": "reposts by the other accounts",
@@ -18,6 +18,8 @@ _SENTENCES = {
 
 
 class AttentionFeatures(CrossAccountGroup):
+    """Counts of the mentions, replies and reposts that an account receives from others in the input."""
+
     def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
         if users.height < MIN_ACCOUNTS_TO_COMPARE:
             return FeatureTable(users.height)
@@ -26,7 +28,7 @@ class AttentionFeatures(CrossAccountGroup):
         handles = pl.concat([ids, *([users.select("target", handle="screen_name")] if "screen_name" in users else [])])
         handles = handles.with_columns(pl.col("handle").str.to_lowercase().str.strip_prefix("@")).unique()
         # A name that several accounts bear points at none of them.
-        known = dict.fromkeys(_SENTENCES, ids) | {"mentions_received": handles.unique("handle", keep="none")}
+        known = dict.fromkeys(_DESCRIPTIONS, ids) | {"mentions_received": handles.unique("handle", keep="none")}
         scalars: dict[str, np.ndarray] = {}
         for first, windows in shards:
             for name, named in _named_accounts(windows).items():
@@ -35,7 +37,7 @@ class AttentionFeatures(CrossAccountGroup):
         return FeatureTable(
             users.height,
             scalars,
-            descriptions={name: _SENTENCES[name] for name in scalars},
+            descriptions={name: _DESCRIPTIONS[name] for name in scalars},
             traits=dict.fromkeys(scalars, Traits(grows_with_input=True)),
         )
 

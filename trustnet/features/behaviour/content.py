@@ -1,6 +1,7 @@
 """What an account's posts look like, and how others respond to them."""
 
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -11,10 +12,10 @@ from trustnet.features.base import (
     MIN_SAMPLE_SIZE,
     Feature,
     FeatureGroup,
-    commonest_share,
     entropy,
+    mode_share,
     over_posts,
-    repetition,
+    simpson_index,
     text_key,
 )
 from trustnet.features.table import FeatureTable
@@ -30,8 +31,9 @@ _MARKS = {
     "commas": r"[,，、]",
     "brackets": r"[【《「『]",
 }
-_RESPONSES = {"likes": -1, "reposts": 0, "comments": -1}  # with their leanings
+_RESPONSES = {"likes": -1, "reposts": 0, "comments": -1}  # with their monotone directions
 
+_by_depth = partial(Feature, varies_with_depth=True)
 _text, _length, _opening, _client = pl.col("text"), pl.col("length"), pl.col("opening"), pl.col("client_key")
 
 
@@ -49,9 +51,9 @@ REPOSTS = replace(_share("repost", "reposts", pl.col("is_repost"), -1), portable
 LINKS = _share("links", "posts with links", _text.str.contains(LINK), 1)
 
 FEATURES = [
-    Feature("window_posts", "posts read", pl.len(), varies_with_depth=True),
+    _by_depth("window_posts", "posts read", pl.len()),
     LENGTH,
-    Feature("length_least", "characters in its shortest post", _length.min(), varies_with_depth=True),
+    _by_depth("length_least", "characters in its shortest post", _length.min()),
     Feature("length_spread", "spread of post lengths", _length.std()),
     Feature(
         "length_variation",
@@ -65,51 +67,32 @@ FEATURES = [
     *(_share(name, f"posts with {name}", pl.col(f"{name}_in_text") > 0) for name in ("hashtags", "mentions", "emoji")),
     LINKS,
     _share("contact", "posts with contact details", pl.col("has_contact"), 1),
-    Feature(
-        "distinct_text_share",
-        "share of distinct texts",
-        _distinct_share(pl.col("text_key")),
-        "share",
-        varies_with_depth=True,
-    ),
-    Feature(
-        "distinct_opening_share",
-        "share of distinct openings",
-        _distinct_share(_opening),
-        "share",
-        varies_with_depth=True,
-    ),
-    Feature("equal_openings", "chance that two posts open alike", repetition(_opening), "share", 1),
+    _by_depth("distinct_text_share", "share of distinct texts", _distinct_share(pl.col("text_key")), "share"),
+    _by_depth("distinct_opening_share", "share of distinct openings", _distinct_share(_opening), "share"),
+    Feature("equal_openings", "chance that two posts open alike", simpson_index(_opening), "share", 1),
     _share("notice", "posts deleted or hidden", pl.col("is_notice")),
     REPOSTS,
     _share("repost_switch", "switches to or from reposting", pl.col("repost").diff().abs()),
     _share("reply", "replies", pl.col("reply_to").is_not_null()),
+    *(_by_depth(f"{name}_sum", f"{name} received", pl.col(name).mean() * pl.col(name).count()) for name in _RESPONSES),
     *(
-        Feature(f"{name}_sum", f"{name} received", pl.col(name).mean() * pl.col(name).count(), varies_with_depth=True)
-        for name in _RESPONSES
+        _share(f"with_{name}", f"posts with {name}", pl.col(name) > 0, direction)
+        for name, direction in _RESPONSES.items()
     ),
-    *(_share(f"with_{name}", f"posts with {name}", pl.col(name) > 0, lean) for name, lean in _RESPONSES.items()),
-    Feature(
-        "client_count",
-        "apps posted from",
-        pl.when(_client.count() > 0).then(_client.drop_nulls().n_unique()),
-        varies_with_depth=True,
-    ),
-    Feature("client_entropy", "variety of apps posted from, in bits", entropy(_client), varies_with_depth=True),
-    Feature("main_client_share", "share of posts from its main app", commonest_share(_client), "share"),
+    _by_depth("client_count", "apps posted from", pl.when(_client.count() > 0).then(_client.drop_nulls().n_unique())),
+    _by_depth("client_entropy", "variety of apps posted from, in bits", entropy(_client)),
+    Feature("main_client_share", "share of posts from its main app", mode_share(_client), "share"),
     _share("picture", "posts with pictures", pl.col("image_count") > 0),
     Feature("richness", "mix of posts with and without pictures, in bits", entropy(pl.col("image_count") > 0)),
 ]
 
 
 class ContentFeatures(FeatureGroup):
+    """Statistics of an account's posts: length, markup, repetition, responses, apps and pictures."""
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
-        counts = {
-            f"{name}_in_text": (
-                without_addresses(_text) if name in ("hashtags", "mentions") else _text
-            ).str.count_matches(pattern)
-            for name, pattern in _MARKS.items()
-        }
+        texts = dict.fromkeys(("hashtags", "mentions"), without_addresses(_text))
+        counts = {f"{name}_in_text": texts.get(name, _text).str.count_matches(mark) for name, mark in _MARKS.items()}
         if "mentions" in windows.posts.columns:
             counts["mentions_in_text"] = pl.col("mentions").list.len()
         # Posts without a clock are in no known order.

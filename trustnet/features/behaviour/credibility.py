@@ -1,4 +1,4 @@
-"""UCSSVM's raw measures: how complete a profile is, the ladder steps of its texts, and the reach of its posts."""
+"""UCSSVM's raw measures: the completeness of a profile, grades of its texts, and the reach of its posts."""
 
 import polars as pl
 
@@ -23,27 +23,32 @@ _OTHER_FIELDS = ("user_id", "followers", "following", "mutual_followers")
 
 
 class Ladder(Settings):
-    """A text's set is the `marks` whose pattern it matches. `steps` are label sets, from the lowest."""
+    """An ordinal scale that grades a profile text by the patterns that it matches.
+
+    Attributes:
+        marks: Regular expressions, by name.
+        steps: The set of marks that defines each grade, lowest first.
+    """
 
     marks: dict[str, str]
     steps: list[list[str]]
 
     def step(self, text: pl.Expr) -> pl.Expr:
-        """From 0 to 1: the step whose set is nearest by Jaccard similarity, and the lowest among equals."""
+        """Grade `text` from 0 to 1, by the step whose marks are nearest in Jaccard similarity.
+
+        The lowest wins a tie.
+        """
         has = {mark: text.str.contains(pattern) for mark, pattern in self.marks.items()}
-        likeness = []
+        similarity = []
         for labels in self.steps:
             both = pl.sum_horizontal(pl.lit(0), *(has[mark] for mark in labels))
             either = pl.sum_horizontal(*has.values()) + len(labels) - both
-            likeness.append(pl.when(either > 0).then(both / either).otherwise(1.0))
-        return pl.concat_list(likeness).list.arg_max() / (len(self.steps) - 1)
+            similarity.append(pl.when(either > 0).then(both / either).otherwise(1.0))
+        return pl.concat_list(similarity).list.arg_max() / (len(self.steps) - 1)
 
     def model_post_init(self, context: object) -> None:
-        if (
-            len(self.steps) < 2
-            or not self.marks
-            or not {mark for labels in self.steps for mark in labels} <= set(self.marks)
-        ):
+        used = {mark for labels in self.steps for mark in labels}
+        if len(self.steps) < 2 or not self.marks or not used <= set(self.marks):
             raise ValueError("a ladder needs two or more steps, made of its own marks")
         try:
             pl.select(self.step(pl.lit("")))
@@ -52,7 +57,13 @@ class Ladder(Settings):
 
 
 class CredibilityFeatures(FeatureGroup):
-    ladders: dict[str, Ladder]  # by column of `users`
+    """The measures behind UCSSVM's profile and content credibility.
+
+    Attributes:
+        ladders: The scale for each graded column of `users`.
+    """
+
+    ladders: dict[str, Ladder]
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         users, posts = windows.users, windows.posts

@@ -1,4 +1,4 @@
-"""The interval net's error and embedding for each account."""
+"""The interval network's prediction error and embedding for each account."""
 
 from functools import cached_property
 
@@ -17,11 +17,18 @@ _GAP_BUDGET = {"cpu": 32768, "cuda": 1048576}
 
 
 class IntervalFeatures(TrainedFeatures):
+    """Features from the network that predicts the pauses between an account's posts.
+
+    Attributes:
+        checkpoint: The network's weights: a shipped name, or a folder.
+    """
+
     network = "interval"
     checkpoint: str = "sidn"
 
     @cached_property
     def net(self) -> IntervalNet:
+        """The network, built on first use."""
         return IntervalNet.for_inference(self.weights)
 
     @torch.no_grad()

@@ -1,4 +1,4 @@
-"""The ways in which EGSLA finds accounts alike: its four features, posting hours, wording, names and follows."""
+"""The features on which EGSLA builds its similarity graph."""
 
 import numpy as np
 import polars as pl
@@ -28,42 +28,38 @@ FEATURES = [
 
 
 class LikenessFeatures(FeatureGroup):
+    """EGSLA's scalars, vectors of posting hours and wording, and edge keys for name patterns and follows."""
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         posts, users, vectors, edge_keys = windows.posts, windows.users, {}, {}
         if "created_at" in posts:
             hours = posts.select(ACCOUNT, pl.col("created_at").dt.hour()).drop_nulls().to_numpy().astype(np.int64)
-            vectors["posting_hours"] = _direction(
+            vectors["posting_hours"] = _normalised(
                 np.sqrt(np.bincount(hours @ [24, 1], minlength=24 * len(windows))).reshape(-1, 24)
             )
         if "text" in posts:
-            counts = count_ngrams(
-                windows.worded_posts(), len(windows), triples=False
-            ).values  # rare ones would fill the sketch with noise
+            # Triples are too rare, and would fill the sketch with noise.
+            counts = count_ngrams(windows.worded_posts(), len(windows), triples=False).values
             # A count sketch: folding the columns with random signs keeps the angles between accounts.
-            cells = (
-                np.sqrt(counts.data) * (1 - 2 * (counts.indices // _SKETCH_WIDTH % 2)),
-                counts.indices % _SKETCH_WIDTH,
-                counts.indptr,
-            )
-            vectors["wording"] = _direction(sparse.csr_array(cells, shape=(len(windows), _SKETCH_WIDTH)).toarray())
+            signs = 1 - 2 * (counts.indices // _SKETCH_WIDTH % 2)
+            cells = (np.sqrt(counts.data) * signs, counts.indices % _SKETCH_WIDTH, counts.indptr)
+            vectors["wording"] = _normalised(sparse.csr_array(cells, shape=(len(windows), _SKETCH_WIDTH)).toarray())
         if "screen_name" in users:
             pattern = pl.col("screen_name").str.to_lowercase().str.replace_all(r"\d+", "0")
             is_numbered = pattern.str.contains("0") & pattern.str.contains(r"\p{L}{2}")
-            edge_keys["name pattern"] = users.select(
-                pl.concat_list(pl.when(is_numbered).then(pattern)).list.drop_nulls()
-            ).to_series()
+            keys = pl.concat_list(pl.when(is_numbered).then(pattern)).list.drop_nulls()
+            edge_keys["name pattern"] = users.select(keys).to_series()
         if windows.follows is not None and windows.follows.height:
-            # An account holds its own id and those it follows, so it is tied to them and to their other followers.
-            followed = users.join(
-                windows.follows.group_by("user_id").agg("follows_id"), "user_id", "left", maintain_order="left"
+            # An account holds its own id and those it follows, so it has edges to them and to their other followers.
+            followed = windows.follows.group_by("user_id").agg("follows_id")
+            keys = pl.concat_list("user_id", pl.col("follows_id").fill_null([]))
+            edge_keys["follows"] = (
+                users.join(followed, "user_id", "left", maintain_order="left").select(keys).to_series()
             )
-            edge_keys["follows"] = followed.select(
-                pl.concat_list("user_id", pl.col("follows_id").fill_null([]))
-            ).to_series()
         descriptions = {"posting_hours": "posting hours", "wording": "wording"}
         return over_posts(FEATURES, windows) | FeatureTable(len(windows), {}, vectors, descriptions, edge_keys)
 
 
-def _direction(rows: np.ndarray) -> VectorFeature:
+def _normalised(rows: np.ndarray) -> VectorFeature:
     lengths = np.linalg.norm(rows, axis=1)
     return VectorFeature((rows / np.maximum(lengths, 1e-9)[:, None]).astype(np.float32), lengths > 0)

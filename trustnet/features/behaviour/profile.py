@@ -1,4 +1,6 @@
-"""What an account says about itself, and its counts."""
+"""Features of an account's profile: its counts, names and description."""
+
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -15,6 +17,7 @@ _NAMES = ("screen_name", "name")
 # Only whether these are filled in counts. A gender or a place is never evidence.
 _DETAILS = ("location", "url", "gender", "birthday", "education", "company", "occupation", "hometown", "tags")
 
+_portable = partial(Feature, portable=True)
 _followers, _following, _posts = pl.col("followers"), pl.col("following"), pl.col("post_count")
 _likes = pl.col("likes_given")
 _age_days = (pl.col("seen_at") - pl.col("created_at")).dt.total_seconds().clip(0) / 86400
@@ -25,75 +28,67 @@ def _quote(description: str, *counts: pl.Expr) -> pl.Expr:
     return pl.format(description, *map(format_number, counts))
 
 
-_ties = _quote("follows {} accounts and has {} followers", _following, _followers)
+_follow_counts = _quote("follows {} accounts and has {} followers", _following, _followers)
 _activity = _quote("follows {} accounts and has {} posts", _following, _posts)
 
 FEATURES = [
-    Feature("followers", "followers", _followers, portable=True, quote=_ties),
-    Feature(
+    _portable("followers", "followers", _followers, quote=_follow_counts),
+    _portable(
         "following",
         "accounts followed",
         _following,
-        portable=True,
         quote=_activity,
         conduct=(_following >= 1000) & (_following >= 3 * _posts) & (2 * _following >= _followers),
     ),
     Feature("mutual_followers", "mutual followers", pl.col("mutual_followers")),
-    Feature("post_count", "posts in all", _posts, portable=True, quote=_activity),
-    Feature("likes_given", "likes given", _likes, monotone_direction=-1, portable=True),
-    Feature("listed", "lists that it is on", pl.col("listed"), monotone_direction=-1, portable=True),
+    _portable("post_count", "posts in all", _posts, quote=_activity),
+    _portable("likes_given", "likes given", _likes, monotone_direction=-1),
+    _portable("listed", "lists that it is on", pl.col("listed"), monotone_direction=-1),
     Feature("level", "platform level", pl.col("level"), monotone_direction=-1),
-    Feature("verified", "verified", pl.col("verified"), "flag", -1, portable=True, zero_may_be_unknown=True),
-    Feature(
-        "default_avatar", "default avatar", pl.col("default_avatar"), "flag", 1, portable=True, zero_may_be_unknown=True
-    ),
+    _portable("verified", "verified", pl.col("verified"), "flag", -1, zero_may_be_unknown=True),
+    _portable("default_avatar", "default avatar", pl.col("default_avatar"), "flag", 1, zero_may_be_unknown=True),
     Feature(
         "follower_ratio",
         "followers per account followed",
         _followers / (_following + 1),
         monotone_direction=-1,
-        quote=_ties,
+        quote=_follow_counts,
     ),
     # The added ones keep an account that has just been opened, and follows nobody, in the middle.
-    Feature(
+    _portable(
         "follower_share",
         "share of its ties that are followers",
         (_followers + 3) / (_followers + _following + 6),
         "share",
         -1,
-        portable=True,
-        quote=_ties,
+        quote=_follow_counts,
         conduct=(_following >= 500) & (_following >= 10 * _followers),
     ),
-    Feature(
+    _portable(
         "follow_pressure",
         "accounts followed, squared, per follower",
         _following**2 / (_followers + 1),
         monotone_direction=1,
-        portable=True,
-        quote=_ties,
+        quote=_follow_counts,
     ),
-    Feature(
+    _portable(
         "posts_per_follower",
         "posts per follower",
         _posts / (_followers + 1),
-        portable=True,
         quote=_quote("has {} posts and {} followers", _posts, _followers),
     ),
-    Feature(
+    _portable(
         "posts_per_following",
         "posts per account followed",
         _posts / (_following + 1),
-        portable=True,
         quote=_activity,
         conduct=(_posts >= 1000) & (_following <= 10),
     ),
-    Feature(
+    _portable(
         "likes_per_post",
         "likes given per post",
         (_likes + 1) / (_posts + 20),
         monotone_direction=-1,
-        portable=True,
         quote=_quote("has {} posts and has liked {}", _posts, _likes),
         conduct=(_posts >= 2000) & (_posts >= 1000 * _likes),
     ),
@@ -101,30 +96,28 @@ FEATURES = [
     Feature("followers_for_level", "followers for its level", _followers / _seniority),
     Feature("following_for_level", "accounts followed for its level", _following / _seniority),
     Feature("mutual_share", "share of follows returned", pl.col("mutual_followers") / (_following + 1), "share"),
-    Feature("age_days", "age in days", _age_days, monotone_direction=-1, portable=True),
-    Feature("lifetime_posts_per_day", "posts a day over its life", _posts / (_age_days + 1), portable=True),
+    _portable("age_days", "age in days", _age_days, monotone_direction=-1),
+    _portable("lifetime_posts_per_day", "posts a day over its life", _posts / (_age_days + 1)),
     *(
         Feature(f"{name}_length", f"characters in the {name.replace('_', ' ')}", pl.col(name).str.len_chars())
         for name in _NAMES
     ),
-    Feature(
+    _portable(
         "description_length",
         "characters in the description",
         pl.col("description").str.len_chars(),
         monotone_direction=-1,
-        portable=True,
         zero_may_be_unknown=True,
     ),
     *(
         Feature(f"{name}_digits", f"digits in the {name}", pl.col(name).str.count_matches(r"\d"))
         for name in ("name", "description")
     ),
-    Feature(
+    _portable(
         "screen_name_digits",
         "digits in the screen name",
         pl.col("screen_name").str.count_matches(r"\d"),
         monotone_direction=1,
-        portable=True,
         zero_may_be_unknown=True,
     ),
     Feature(
@@ -139,7 +132,7 @@ FEATURES = [
 
 
 class ProfileFeatures(FeatureGroup):
-    """The features above, and each further numeric column of `users` under its own name."""
+    """The profile features, and each extra numeric column of `users` under its own name."""
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         users = windows.users

@@ -1,6 +1,7 @@
 """When an account posts. No feature depends on the date, or on which whole-hour zone the times are in."""
 
 import math
+from functools import partial
 
 import polars as pl
 
@@ -10,13 +11,13 @@ from trustnet.features.base import (
     MIN_SAMPLE_SIZE,
     Feature,
     FeatureGroup,
-    commonest,
-    commonest_count,
-    commonest_share,
     entropy,
+    mode_count,
+    mode_of,
+    mode_share,
     over_posts,
-    repetition,
-    surely_exceeds,
+    significantly_above,
+    simpson_index,
 )
 from trustnet.features.table import FeatureTable
 from trustnet.features.units import format_duration
@@ -24,13 +25,15 @@ from trustnet.features.units import format_duration
 _MIN_ACTIVE_HOURS = 16  # to judge a daily rhythm by
 _NIGHT_HOURS = 6
 
+_portable = partial(Feature, portable=True)
+_by_depth = partial(Feature, varies_with_depth=True)
 _time, _gap, _log_gap, _hour = pl.col("created_at"), pl.col("gap"), pl.col("log_gap"), pl.col("hour")
 _minute, _fine_gap, _clock_minute = pl.col("minute"), pl.col("fine_gap"), pl.col("clock_minute")
 _active_hours = pl.col("active_hour").drop_nulls()  # the hour of the day, once for each hour in which it posted
 _span_days = _gap.sum() / DAY
 _bursts = (_gap <= 60).sum()
-_equal_gaps = _gap.filter(_fine_gap == commonest(_fine_gap))
-_scheduled = _time.filter(_clock_minute == commonest(_clock_minute))
+_equal_gaps = _gap.filter(_fine_gap == mode_of(_fine_gap))
+_scheduled = _time.filter(_clock_minute == mode_of(_clock_minute))
 _past_the_hour = _clock_minute % 60
 
 
@@ -40,6 +43,12 @@ def _with_gaps(value: pl.Expr, at_least: int = 1) -> pl.Expr:
 
 def _with_enough_gaps(value: pl.Expr) -> pl.Expr:
     return _with_gaps(value, MIN_SAMPLE_SIZE)
+
+
+def _repetition(name: str, what: str, values: pl.Expr, monotone_direction: int, portable: bool = False) -> Feature:
+    """Build the feature "chance that two `what`": the chance that two of `values` are equal."""
+    chance = _with_enough_gaps(simpson_index(values))
+    return Feature(name, f"chance that two {what}", chance, "share", monotone_direction, portable)
 
 
 def _if_repeated(times: pl.Expr, description: str, *values: pl.Expr) -> pl.Expr:
@@ -61,50 +70,31 @@ _at_night = pl.min_horizontal(((_active_hours + start) % 24 < _NIGHT_HOURS).sum(
 # By the coarsest precision of times that supports them.
 FEATURES = {
     DAY: [
-        Feature("span_days", "days that its latest posts cover", _with_gaps(_span_days), varies_with_depth=True),
-        Feature(
-            "posts_per_day", "recent posts a day", _with_gaps(_time.count() / (_span_days + 1)), varies_with_depth=True
-        ),
-        Feature("gap_longest", "longest pause", _gap.max(), "seconds", varies_with_depth=True),
+        _by_depth("span_days", "days that its latest posts cover", _with_gaps(_span_days)),
+        _by_depth("posts_per_day", "recent posts a day", _with_gaps(_time.count() / (_span_days + 1))),
+        _by_depth("gap_longest", "longest pause", _gap.max(), "seconds"),
     ],
     HOUR: [
-        Feature(
-            "hour_entropy", "variety of its posting hours, in bits", _with_gaps(entropy(_hour)), varies_with_depth=True
-        ),
-        Feature(
-            "hour_concentration",
-            "concentration on one time of day",
-            _with_gaps(_daily_concentration()),
-            varies_with_depth=True,
-        ),
-        Feature(
-            "rest_hours", "hours a day in which it never posts", _with_gaps(_longest_rest()), varies_with_depth=True
-        ),
-        Feature(
-            "equal_hours",
-            "chance that two posts are in one hour of the day",
-            _with_enough_gaps(repetition(_hour)),
-            "share",
-            -1,
-        ),
-        Feature(
+        _by_depth("hour_entropy", "variety of its posting hours, in bits", _with_gaps(entropy(_hour))),
+        _by_depth("hour_concentration", "concentration on one time of day", _with_gaps(_daily_concentration())),
+        _by_depth("rest_hours", "hours a day in which it never posts", _with_gaps(_longest_rest())),
+        _repetition("equal_hours", "posts are in one hour of the day", _hour, -1),
+        _portable(
             "night_share",
             "share of its activity in its quietest six hours",
             pl.when(_active_hours.len() >= _MIN_ACTIVE_HOURS).then(_at_night / _active_hours.len()),
             "share",
             1,
-            portable=True,
             quote=pl.format(
                 "its quietest six hours of the day hold {} of its {} active hours", _at_night, _active_hours.len()
             ),
-            conduct=surely_exceeds(_at_night, _active_hours.len(), 0.05),
+            conduct=significantly_above(_at_night, _active_hours.len(), 0.05),
         ),
-        Feature(
+        _portable(
             "rests_per_day",
             "pauses of six hours or more, a day",
             _with_enough_gaps((_gap >= _NIGHT_HOURS * HOUR).sum() / (_span_days + 1)),
             monotone_direction=-1,
-            portable=True,
         ),
     ],
     MINUTE: [
@@ -116,76 +106,52 @@ FEATURES = {
         Feature("gap_long", "length of its longer pauses", _gap.quantile(0.9, "linear"), "seconds"),
         Feature("gap_log_mean", "mean logarithm of its pauses", _log_gap.mean()),
         Feature("gap_log_spread", "spread of its pauses", _log_gap.std()),
-        Feature(
-            "gap_entropy",
-            "variety of its pauses, in bits",
-            _with_gaps(entropy(pl.col("rough_gap")), 2),
-            varies_with_depth=True,
-        ),
-        Feature(
+        _by_depth("gap_entropy", "variety of its pauses, in bits", _with_gaps(entropy(pl.col("rough_gap")), 2)),
+        _by_depth(
             "gap_repeat_share",
             "share of pauses of one length",
-            _with_gaps(commonest_share((_gap / 60).round()), 2),
+            _with_gaps(mode_share((_gap / 60).round()), 2),
             "share",
-            varies_with_depth=True,
         ),
-        Feature(
+        _portable(
             "burst_share",
             "share of posts within a minute of the last",
             (_gap <= 60).mean(),
             "share",
             1,
-            portable=True,
             quote=pl.format("{} of {} pauses last a minute or less", _bursts, _gap.count()),
-            conduct=surely_exceeds(_bursts, _gap.count(), 0.7),
+            conduct=significantly_above(_bursts, _gap.count(), 0.7),
         ),
         Feature("session_share", "share of posts within 15 minutes of the last", (_gap <= 900).mean(), "share"),
-        Feature(
+        _portable(
             "follow_up_share",
             "share of pauses of 2 to 15 minutes",
             _with_gaps(_gap.is_between(120, 900).mean(), 4),
             "share",
             -1,
-            portable=True,
         ),
         Feature("night_gap_share", "share of pauses as long as a night", _gap.is_between(21600, 57600).mean(), "share"),
         Feature("daily_gap_share", "share of pauses of about a day", _gap.is_between(82800, 90000).mean(), "share"),
-        Feature(
-            "minute_repeat_share",
-            "share of posts at one minute past",
-            _with_gaps(commonest_share(_minute)),
-            "share",
-            varies_with_depth=True,
-        ),
-        Feature(
+        _by_depth("minute_repeat_share", "share of posts at one minute past", _with_gaps(mode_share(_minute)), "share"),
+        _portable(
             "gap_change",
             "change from one pause to the next",
             _with_enough_gaps(_log_gap.diff().abs().mean()),
             monotone_direction=-1,
-            portable=True,
         ),
-        Feature(
+        _portable(
             "burstiness",
             "burstiness (-1 is clockwork)",
             _with_enough_gaps((_gap.std() - _gap.mean()) / (_gap.std() + _gap.mean())),
             monotone_direction=-1,
-            portable=True,
         ),
-        Feature(
-            "like_gaps",
-            "chance that two pauses are roughly alike",
-            _with_enough_gaps(repetition(pl.col("rough_gap"))),
-            "share",
-            1,
-            portable=True,
-        ),
-        Feature(
+        _repetition("like_gaps", "pauses are roughly alike", pl.col("rough_gap"), 1, portable=True),
+        _portable(
             "equal_gaps",
             "chance that two pauses are within 5%",
-            _with_enough_gaps(repetition(_fine_gap)),
+            _with_enough_gaps(simpson_index(_fine_gap)),
             "share",
             1,
-            portable=True,
             quote=_if_repeated(
                 _equal_gaps.len(),
                 "{} of {} pauses last {}",
@@ -193,52 +159,44 @@ FEATURES = {
                 _gap.count(),
                 format_duration(_equal_gaps.median()),
             ),
-            conduct=surely_exceeds(_equal_gaps.len(), _gap.count(), 0.25),
+            conduct=significantly_above(_equal_gaps.len(), _gap.count(), 0.25),
         ),
-        Feature(
-            "equal_minutes",
-            "chance that two posts are at one minute past",
-            _with_enough_gaps(repetition(_minute)),
-            "share",
-            1,
-        ),
-        Feature(
+        _repetition("equal_minutes", "posts are at one minute past", _minute, 1),
+        _portable(
             "hourly_schedule",
             "chance that two separate posts are at one minute past",
-            repetition(_past_the_hour),
+            simpson_index(_past_the_hour),
             "share",
             1,
-            portable=True,
             quote=_if_repeated(
-                commonest_count(_past_the_hour),
+                mode_count(_past_the_hour),
                 "{} of {} posts came at {} minutes past the hour",
-                commonest_count(_past_the_hour),
+                mode_count(_past_the_hour),
                 _time.count(),
-                commonest(_past_the_hour),
+                mode_of(_past_the_hour),
             ),
-            conduct=surely_exceeds(commonest_count(_past_the_hour), _past_the_hour.count(), 0.3),
+            conduct=significantly_above(mode_count(_past_the_hour), _past_the_hour.count(), 0.3),
         ),
-        Feature(
+        _portable(
             "daily_schedule",
             "chance that two posts are at one time of day",
-            repetition(_clock_minute),
+            simpson_index(_clock_minute),
             "share",
             1,
-            portable=True,
             quote=_if_repeated(
                 _scheduled.len(),
                 "posted at {} UTC on {} days",
-                commonest(_scheduled.dt.time()).dt.strftime("%T"),
+                mode_of(_scheduled.dt.time()).dt.strftime("%T"),
                 _scheduled.len(),
             ),
-            conduct=surely_exceeds(_scheduled.len(), _clock_minute.count(), 0.2),
+            conduct=significantly_above(_scheduled.len(), _clock_minute.count(), 0.2),
         ),
     ],
 }
 
 
 class TimingFeatures(FeatureGroup):
-    """Each feature is withheld from an account whose times are too coarse for it."""
+    """Features of posting times. Each is withheld from an account whose times are too coarse for it."""
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "created_at" not in windows.posts:
@@ -256,12 +214,11 @@ class TimingFeatures(FeatureGroup):
             hour=_time.dt.hour(),
             minute=_time.dt.minute(),
             active_hour=pl.when(is_in_new_hour).then(_time.dt.hour()),
-            clock_minute=pl.when(is_separate).then(
-                ((second + 10) // MINUTE % 1440).cast(pl.Int16)
-            ),  # timers fire early too
+            # Timers fire early too.
+            clock_minute=pl.when(is_separate).then(((second + 10) // MINUTE % 1440).cast(pl.Int16)),
         )
         precision = windows.per_account(windows.posts.group_by(ACCOUNT).agg(pl.col("time_precision").first()))
         for coarsest, features in FEATURES.items():
             is_too_coarse = precision.to_series().fill_null(SECOND).to_numpy() > coarsest
-            table = table.withholding([feature.name for feature in features], is_too_coarse)
+            table = table.with_withheld([feature.name for feature in features], is_too_coarse)
         return table

@@ -1,4 +1,4 @@
-"""What accounts can do alike: post a text, a link or a picture, repost a source, or post at one moment."""
+"""Acts that accounts can share: posting a text, a link or a picture, reposting a source, or posting at one moment."""
 
 import tempfile
 from collections import defaultdict
@@ -14,7 +14,7 @@ from trustnet.data.post_text import EMOJI, LINK, MENTION
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.coordination.biclusters import MIN_ACTS
 from trustnet.features.coordination.moments import as_moments, timed_posts
-from trustnet.features.coordination.sketches import Numbered, near_copies, rarity
+from trustnet.features.coordination.sketches import Numbered, idf_weights, near_copies
 
 _WORDINGS = "wordings"  # no kind of act, but the letters behind those of texts
 _MIN_TEXT_BYTES = 24  # anyone may say "good morning"
@@ -24,10 +24,15 @@ _MIN_JACCARD, _MIN_WEIGHTED_JACCARD = 0.3, 0.5
 
 
 class Acts(NamedTuple):
-    """What the accounts of an input did."""
+    """The acts of all accounts of an input.
 
-    by_kind: dict[str, pl.DataFrame]  # for each kind that the input has, rows of `account` and a numeric `act`
-    posts: np.ndarray  # how many each account has
+    Attributes:
+        by_kind: For each kind that the input has, rows of `account` and a numeric `act`.
+        posts: How many posts each account has.
+    """
+
+    by_kind: dict[str, pl.DataFrame]
+    posts: np.ndarray
 
 
 def collect_acts(shards: Iterable[tuple[int, Windows]], accounts: int, examples: bool = False) -> Acts:
@@ -51,12 +56,11 @@ def collect_acts(shards: Iterable[tuple[int, Windows]], accounts: int, examples:
         by_kind: dict[str, pl.DataFrame] = {}
         for kind, paths in parts.items():
             if kind == "texts" and clusters is not None:
-                by_kind |= _by_likeness(map(_load, paths), clusters)
+                by_kind |= _by_similarity(map(_load, paths), clusters)
             else:
                 rows = pl.concat(map(_load, paths))
-                by_kind[kind] = (
-                    as_moments(rows) if kind == "moments" else _one_per_post(rows) if "post" in rows else rows
-                )
+                rows = _one_per_post(rows) if "post" in rows else rows
+                by_kind[kind] = as_moments(rows) if kind == "moments" else rows
     return Acts(by_kind, posts)
 
 
@@ -85,14 +89,14 @@ def _text_clusters(wordings: list[Path]) -> pl.DataFrame:
         for numbers, texts in each_text_once():
             yield renumbered[numbers[is_split[numbers]]], texts.filter(is_split[numbers])
 
-    weights = rarity((texts for _, texts in each_text_to_split()), count)
+    weights = idf_weights((texts for _, texts in each_text_to_split()), count)
     close = loose + count
     close[is_split] = near_copies(each_text_to_split(), count, _MIN_WEIGHTED_JACCARD, weights)
     exact = np.arange(len(keys), dtype=np.int32)
     return pl.DataFrame({"act": keys, "copies": exact, "near copies": close, "rewordings": loose})
 
 
-def _by_likeness(pieces: Iterable[pl.DataFrame], clusters: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def _by_similarity(pieces: Iterable[pl.DataFrame], clusters: pl.DataFrame) -> dict[str, pl.DataFrame]:
     keys = clusters["act"].to_numpy()
     in_order = (rows.sort("act") for rows in pieces)  # searches in order stay in the processor's cache
     rows = pl.concat(rows.with_columns(act=np.searchsorted(keys, rows["act"].to_numpy())) for rows in in_order)
@@ -104,7 +108,10 @@ def _load(path: Path) -> pl.DataFrame:
 
 
 def _one_per_post(rows: pl.DataFrame) -> pl.DataFrame:
-    """One post with nine pictures is one act. Of the shared ones it stands for the most shared that is no signature."""
+    """Keep one act for each post, so that nine pictures count once.
+
+    Shared acts go first, then those that the account repeats least, then the most widely shared.
+    """
     rows = rows.with_columns(sharers=pl.col(ACCOUNT).n_unique().over("act"), repeats=pl.len().over(ACCOUNT, "act"))
     rows = rows.sort(pl.col("sharers") == 1, "repeats", -pl.col("sharers").cast(pl.Int64), "act", pl.col("^example$"))
     return rows.unique([ACCOUNT, "post"], keep="first").drop("post", "sharers", "repeats")

@@ -25,17 +25,23 @@ _FALSE_MEMBER_SHARE = 0.02
 
 
 class Biclusters(NamedTuple):
-    """A row of each matrix for each bicluster. They may overlap."""
+    """Sets of accounts, each with the acts that they share. They may overlap.
 
-    members: sparse.csr_array  # biclusters x accounts, of ones
-    acts: sparse.csr_array  # biclusters x acts, of ones
+    Attributes:
+        members: A binary matrix of biclusters x accounts.
+        acts: A binary matrix of biclusters x acts.
+    """
+
+    members: sparse.csr_array
+    acts: sparse.csr_array
 
     def take(self, rows: np.ndarray) -> "Biclusters":
+        """Return the biclusters at `rows`."""
         return Biclusters(self.members[rows], self.acts[rows])
 
 
 def find_biclusters(incidence: Incidence) -> Biclusters:
-    """Candidates for rings. Many are chance, or are made of popular things.
+    """Find candidate rings. Many are due to chance, or to acts that are merely popular.
 
     Args:
         incidence: The uses of one kind of act.

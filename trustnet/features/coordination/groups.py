@@ -15,7 +15,7 @@ from trustnet.features.coordination.biclusters import find_biclusters
 from trustnet.features.coordination.incidence import Incidence
 from trustnet.features.coordination.merging import merge
 from trustnet.features.coordination.moments import TICK_SECONDS, background
-from trustnet.features.coordination.validation import rings_among
+from trustnet.features.coordination.validation import significant_biclusters
 from trustnet.features.table import FeatureTable, Traits
 
 _EVIDENCE = {
@@ -28,7 +28,7 @@ _EVIDENCE = {
 
 
 class CoordinationFeatures(CrossAccountGroup):
-    """The size of each account's coordinated group, and ties between its members."""
+    """The size of each account's coordinated group, and an edge key that its members share."""
 
     def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
         if users.height < MIN_ACCOUNTS_TO_COMPARE or not (acts := collect_acts(shards, users.height)).by_kind:
@@ -48,7 +48,7 @@ class CoordinationFeatures(CrossAccountGroup):
 
 
 def find_groups(data: Data, max_posts: int = 200) -> pl.DataFrame:
-    """`user_id`, `group`, `group_size` and `evidence`, for the accounts that are in a group. Group 0 is the largest.
+    """Return `user_id`, `group`, `group_size` and `evidence` for each account in a group. Group 0 is the largest.
 
     Args:
         data: Accounts with their posts, in any form that `read_accounts` takes.
@@ -78,7 +78,7 @@ def _search(users: pl.DataFrame, acts: Acts) -> tuple[pl.DataFrame, dict[str, pl
     for kind, rows in acts.by_kind.items():
         rows = rows.select(ranked, pl.exclude(ACCOUNT, "example"))
         incidence = Incidence.of(rows, posts, background if kind == "moments" else None)
-        rings, their_alarms = rings_among(find_biclusters(incidence), incidence)
+        rings, their_alarms = significant_biclusters(find_biclusters(incidence), incidence)
         ring, act = rings.acts.nonzero()
         found.append(rings.members)
         common[kind] = (len(alarms) + ring, incidence.acts[act])

@@ -21,16 +21,27 @@ _HOMOPHILY, _RARE = 2, 0.04
 
 @dataclass(frozen=True)
 class Incidence:
-    """The acts that two or more accounts share, with a configuration model as the null hypothesis."""
+    """The incidence matrix of accounts and their shared acts, with a configuration model as the null hypothesis.
 
-    uses: sparse.csr_array  # accounts x acts, of ones
-    habits: np.ndarray  # for each stored use, its chance from the account's own rhythm; or one zero for all
-    acts: np.ndarray  # the key of each column
+    Attributes:
+        uses: A binary matrix of accounts x acts, for the acts that two or more accounts share.
+        habits: For each stored use, its chance from the account's own rhythm; or one zero for all.
+        acts: The key of each column.
+        sharers: How many accounts did each act.
+        background: How many sharers each act would have without coordination.
+        reach: For each act, the highest chance that an account can have of it.
+        activity: Each account's share of all posts.
+        homophily: The factor on the chance of a rare act. It is 1 for moments.
+    """
+
+    uses: sparse.csr_array
+    habits: np.ndarray
+    acts: np.ndarray
     sharers: np.ndarray
-    background: np.ndarray  # for each act, how many sharers it would have anyway
-    reach: np.ndarray  # for each act, the highest chance that an account can have of it
-    activity: np.ndarray  # each account's share of all posts
-    homophily: int  # 1 for moments
+    background: np.ndarray
+    reach: np.ndarray
+    activity: np.ndarray
+    homophily: int
 
     @classmethod
     def of(
@@ -59,7 +70,7 @@ class Incidence:
         uses = matrix(np.ones(rows.height, np.int32))
         sharers = np.bincount(uses.indices, minlength=len(acts))
         shared = np.flatnonzero(sharers > 1)
-        anyway = background(acts, sharers) if background else np.zeros(len(acts))
+        baseline = background(acts, sharers) if background else np.zeros(len(acts))
         # What its sharers do again and again is a stock phrase, and may well be common all over the platform.
         reach = np.maximum(np.bincount(uses.indices[uses.data > 1], minlength=len(acts)) / sharers, _MAX_REACH)
         uses = uses[:, shared]
@@ -67,15 +78,17 @@ class Incidence:
         activity = posts / max(posts.sum(), 1)
         homophily = 1 if background else _HOMOPHILY
         return cls(
-            uses.sign(), habits, acts[shared], sharers[shared], anyway[shared], reach[shared], activity, homophily
+            uses.sign(), habits, acts[shared], sharers[shared], baseline[shared], reach[shared], activity, homophily
         )
 
     @cached_property
     def by_act(self) -> sparse.csr_array:
+        """The transpose of `uses`."""
         return self.uses.T.tocsr()
 
     @property
     def population(self) -> int:
+        """How many accounts the null model assumes."""
         return max(len(self.activity), _MIN_POPULATION)
 
     def expected(self, activity: np.ndarray, accounts: np.ndarray | int, acts: np.ndarray) -> np.ndarray:
@@ -86,9 +99,9 @@ class Incidence:
             accounts: How many they are.
             acts: The column of the act.
         """
-        anyway = np.minimum(self.background[acts], self.sharers[acts])
-        drawn = activity * (self.sharers[acts] - anyway) * len(self.activity) / self.population
-        return activity * anyway + np.minimum(drawn, self.reach[acts] * accounts)
+        baseline = np.minimum(self.background[acts], self.sharers[acts])
+        drawn = activity * (self.sharers[acts] - baseline) * len(self.activity) / self.population
+        return activity * baseline + np.minimum(drawn, self.reach[acts] * accounts)
 
     def surprisal(self, factor: int = 1) -> sparse.csr_array:
         """Accounts x acts: minus the logarithm of each use's chance.

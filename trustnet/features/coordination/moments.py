@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
+from trustnet.data.time_precision import MINUTE
 from trustnet.data.windows import ACCOUNT
 
 TICK_SECONDS = 10
-_COARSEST_SECONDS = 60
+
 _WINDOW_TICKS = 13  # a minute either side of a signal, also where times are whole minutes
 _SURROUNDING_TICKS = 180  # on each side
 _SLOT_SECONDS = 120
@@ -25,7 +26,7 @@ def timed_posts(posts: pl.DataFrame) -> pl.DataFrame:
     Args:
         posts: The posts of `Windows`, with `created_at` and `time_precision`.
     """
-    rows = posts.filter(pl.col("time_precision") <= _COARSEST_SECONDS)
+    rows = posts.filter(pl.col("time_precision") <= MINUTE)
     rows = rows.select(ACCOUNT, second=pl.col("created_at").dt.epoch("s")).drop_nulls()
     account, second = rows[ACCOUNT].to_numpy().astype(np.int64), rows["second"].to_numpy()
     slot = (second + _SLOT_LEAD_SECONDS) // _SLOT_SECONDS

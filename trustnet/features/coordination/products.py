@@ -1,4 +1,4 @@
-"""Products of sparse matrices, some rows at a time, so that the whole of one is never in memory."""
+"""Sparse matrix products, computed in chunks of rows to bound memory."""
 
 from collections.abc import Callable, Iterator
 

@@ -15,19 +15,19 @@ _COUNTER_BITS = 22
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, _BANDS * _HASHES_PER_BAND, np.uint32) | np.uint32(1)
 
-Numbered = tuple[np.ndarray, pl.Series]  # distinct texts, after their numbers
+Numbered = tuple[np.ndarray, pl.Series]  # the indices of distinct texts, and those texts
 
 
 def near_copies(
     pieces: Iterable[Numbered], count: int, min_jaccard: float, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """A number for each text that its near copies share, by single linkage.
+    """Cluster near-duplicate texts by single linkage, and return each text's cluster.
 
     Args:
         pieces: Each text once.
         count: How many texts there are.
         min_jaccard: The similarity at which two texts are linked.
-        weights: What `rarity` gives, or None for shingles to weigh the same.
+        weights: What `idf_weights` gives, or None for shingles to weigh the same.
     """
     signatures = np.empty((count, len(_MULTIPLIERS)), np.uint16)
     for numbers, texts in pieces:
@@ -47,7 +47,7 @@ def near_copies(
 
 
 def _firsts_of_buckets(band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Texts, and for each the first that agrees with it on this band. So a huge bucket costs no more than its size."""
+    """Pair each text with the first of its LSH bucket in this band, so that the cost is linear in a bucket's size."""
     bits = np.uint64(len(band).bit_length())
     packed = np.zeros(len(band), np.uint64)
     for column in band.T:
@@ -64,8 +64,8 @@ def _firsts_of_buckets(band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return texts[is_later], texts[first[is_later]]
 
 
-def rarity(pieces: Iterable[pl.Series], count: int) -> np.ndarray:
-    """A weight for each hashed shingle, which is low for stock phrases.
+def idf_weights(pieces: Iterable[pl.Series], count: int) -> np.ndarray:
+    """Return an IDF weight for each hashed shingle, which is low for stock phrases.
 
     Args:
         pieces: Each text once.
@@ -84,7 +84,7 @@ def minhash(texts: pl.Series, weights: np.ndarray | None = None) -> np.ndarray:
 
     Args:
         texts: None is shorter than a shingle.
-        weights: What `rarity` gives, or None for shingles to weigh the same.
+        weights: What `idf_weights` gives, or None for shingles to weigh the same.
     """
 
     def signatures(some: pl.Series) -> np.ndarray:
@@ -116,7 +116,7 @@ def _small_pieces(texts: pl.Series) -> Iterator[pl.Series]:
 
 
 def _shingles(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Hashed, with where each text's start. No text is under a shingle long."""
+    """Return the hashed shingles, and the offset of each text's first. No text is shorter than a shingle."""
     content, lengths = texts.str.join("").item().encode(), texts.str.len_bytes().to_numpy().astype(np.int64)
     begins = np.frombuffer(content, np.uint8) >> 6 != 2  # where a character does
     begins[lengths.cumsum()[:, None] - np.arange(1, SHINGLE_BYTES)] = False

@@ -1,4 +1,4 @@
-"""Which biclusters are rings: those that are beyond chance, and are not made of things that are merely popular."""
+"""Significance tests that tell rings from biclusters which chance or popularity explains."""
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +14,7 @@ _MIN_LIFT = 5
 _TAIL_COSINE, _TAIL_SHARE = 0.15, 0.05
 
 
-def rings_among(biclusters: Biclusters, incidence: Incidence) -> tuple[Biclusters, np.ndarray]:
+def significant_biclusters(biclusters: Biclusters, incidence: Incidence) -> tuple[Biclusters, np.ndarray]:
     """The significant biclusters whose members do most of its acts, or else many acts that are rare outside it.
 
     They come with their `log_false_alarms`.
@@ -59,7 +59,7 @@ def log_false_alarms(biclusters: Biclusters, incidence: Incidence) -> np.ndarray
 
 
 def _tail(members: sparse.csr_array, incidence: Incidence) -> sparse.csr_array:
-    """What else a fair share of the members do. A day's most popular things are a dense bicluster with a long tail."""
+    """Return the other acts that a fair share of the members do. Merely popular acts come with a long tail of these."""
     sizes = np.diff(members.indptr)
     tail = masked_product(members, incidence.uses, common_acts(incidence, members, sizes, _TAIL_COSINE))
     tail.data /= np.repeat(sizes, np.diff(tail.indptr))
@@ -75,7 +75,7 @@ def _exclusivity(sharers: sparse.csr_array, incidence: Incidence) -> np.ndarray:
 
 
 def _acts_per_member(members: sparse.csr_array, acts: sparse.csr_array, incidence: Incidence) -> np.ndarray:
-    """Weighted by the members' acts, so that those at the fringe count for less."""
+    """Return the mean number of acts of a member, weighted by that number so that fringe members count for less."""
     counts = masked_product(acts, incidence.by_act, members)
     return counts.power(2).sum(1) / counts.sum(1)
 

@@ -20,9 +20,19 @@ from trustnet.models.weights import Weights
 
 
 class Consistency(Settings):
+    """The settings of the dual encoder that scores a text against a picture.
+
+    Attributes:
+        encoder: The pretrained dual encoder.
+        library: The library that loads it.
+        checkpoint: Fine-tuned weights, which name their own encoder.
+        long_posts: How a post that exceeds the encoder's length is shortened.
+        summariser: The pretrained summariser, for `long_posts: summary`.
+    """
+
     encoder: str = DEFAULT_ENCODER
     library: Library = "transformers"
-    checkpoint: str | None = None  # fine-tuned weights, which name their own encoder
+    checkpoint: str | None = None
     long_posts: LongPosts = "windows"
     summariser: str | None = None
 
@@ -36,6 +46,7 @@ class Consistency(Settings):
 
     @cached_property
     def weights(self) -> Weights:
+        """The checkpoint's weights, or empty ones that name the pretrained encoder."""
         if self.checkpoint is not None:
             return Weights.load(self.checkpoint, ConsistencyScorer.name)
         settings = {"encoder": str(pin_encoder(self.encoder, self.library)), "library": self.library}
@@ -43,23 +54,35 @@ class Consistency(Settings):
 
     @cached_property
     def pinned_summariser(self) -> Pretrained | None:
+        """The summariser at a fixed revision, if there is one."""
         return None if self.summariser is None else Pretrained.pin(self.summariser)
 
     def runner(self, device: str, precision: Precision) -> Runner:
+        """Return a runner of the dual encoder on `device`, at `precision`."""
         name = self.weights.settings["encoder"].rpartition("@")[0]
         build = partial(ConsistencyScorer.for_inference, self.weights)
         return Runner(name, self.weights.digest(), build, device, precision)
 
     def save(self, folder: Path) -> dict[str, Any]:
+        """Write the weights into `folder`, and return the settings that load them."""
         self.weights.save(folder / ConsistencyScorer.name)
         summariser = self.pinned_summariser and str(self.pinned_summariser)
         return {"checkpoint": ConsistencyScorer.name, "long_posts": self.long_posts, "summariser": summariser}
 
     def load(self, folder: Path) -> None:
+        """Read the weights that `save` wrote into `folder`."""
         self.weights = Weights.load(folder / ConsistencyScorer.name, ConsistencyScorer.name)
 
 
 class PairScorer:
+    """A scorer of posts against the embeddings of their pictures.
+
+    Args:
+        settings: The dual encoder.
+        device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
+        precision: The numeric precision of inference.
+    """
+
     def __init__(self, settings: Consistency, device: str = "auto", precision: Precision = "auto") -> None:
         weights, library = settings.weights, settings.weights.settings["library"]
         source = pin_encoder(weights.settings["encoder"], library)
@@ -68,7 +91,7 @@ class PairScorer:
         self.encoder = TextEncoder(self.runner, lambda: self.captioner.tokenizer)
 
     def __call__(self, posts: list[str], pictures: np.ndarray) -> np.ndarray:
-        """The scaled cosine of each post's best caption with its own row of `pictures`."""
+        """Return the scaled cosine between the best caption of each of `posts` and its row of `pictures`."""
         captions = pl.DataFrame({"caption": self.captioner(posts)}).with_row_index("pair").explode("caption")
         pair = captions["pair"].to_numpy()
         cosines = np.einsum("ij,ij->i", self.encoder.encode(captions["caption"].to_list()), pictures[pair])

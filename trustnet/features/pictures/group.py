@@ -32,26 +32,41 @@ FEATURES = [
 _PAIRS_AT_ONCE = 8192
 
 
-class Readers(NamedTuple):
+class PictureModels(NamedTuple):
+    """The models that read pictures, on one device.
+
+    Attributes:
+        pictures: The encoder of pictures.
+        pairs: The scorer of text against picture, if consistency is on.
+    """
+
     pictures: PictureEncoder
     pairs: PairScorer | None
 
 
 class ImageFeatures(FeatureGroup):
-    """Null in place of either setting turns that module off."""
+    """Text-picture consistency and forgery scores, averaged over an account's pictures.
+
+    Attributes:
+        consistency: The dual encoder's settings. Null turns consistency off.
+        forgery: The forgery detector's checkpoint. Null turns it off.
+        precision: The numeric precision of inference.
+    """
 
     consistency: Consistency | None = Field(default_factory=Consistency)
     forgery: str | None = "forgery"
     precision: Precision = "auto"
 
-    _readers: dict[str, Readers] = PrivateAttr(default_factory=dict)
+    _readers: dict[str, PictureModels] = PrivateAttr(default_factory=dict)
 
     @cached_property
     def forgery_weights(self) -> Weights:
+        """The forgery detector's weights."""
         return Weights.load(str(self.forgery), ForgeryDetector.name)
 
     @property
     def threshold(self) -> float:
+        """The forgery score above which a picture counts as forged."""
         return float(self.forgery_weights.tensors["threshold"])
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
@@ -65,7 +80,13 @@ class ImageFeatures(FeatureGroup):
         return over_posts(FEATURES, replace(windows, posts=scores))
 
     def score_pairs(self, pairs: pl.DataFrame, folder: Path | None, device: str = "auto") -> pl.DataFrame:
-        """To rows of `image` and `text`, add `readable` and the score of each module that is on."""
+        """Add `readable`, and the scores of each model that is on, to pairs of a picture and a text.
+
+        Args:
+            pairs: Rows of `image` and `text`.
+            folder: The folder at which picture paths start.
+            device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
+        """
         vectors = self.readers(device).pictures.encode(folder, pairs["image"].to_list()) if pairs.height else {}
         readable = next((vector.present for vector in vectors.values()), np.zeros(0, bool))
         pairs = pairs.with_columns(readable=readable)
@@ -86,7 +107,7 @@ class ImageFeatures(FeatureGroup):
 
     @torch.inference_mode()
     def forgery_mask(self, picture: Image.Image, device: str = "auto") -> Image.Image | None:
-        """A small square of greys: the chance that each part of the picture was tampered with."""
+        """Return a small greyscale map of the chance that each part of `picture` was tampered with, run on `device`."""
         if self.forgery is None:
             return None
         runner = self.readers(device).pictures.runners["forgery"]
@@ -94,7 +115,8 @@ class ImageFeatures(FeatureGroup):
         mask = network(network.framing.apply(picture)[None].to(runner.device)).mask[0, 0]
         return Image.fromarray((mask.sigmoid() * 255).byte().cpu().numpy())
 
-    def readers(self, device: str = "auto") -> Readers:
+    def readers(self, device: str = "auto") -> PictureModels:
+        """Return the models on `device`, and build them on first use."""
         if device not in self._readers:
             runners, scorer = {}, None
             if self.forgery is not None:
@@ -105,7 +127,7 @@ class ImageFeatures(FeatureGroup):
             if self.consistency is not None:
                 scorer = PairScorer(self.consistency, device, self.precision)
                 runners["consistency"] = scorer.runner
-            self._readers[device] = Readers(PictureEncoder(runners), scorer)
+            self._readers[device] = PictureModels(PictureEncoder(runners), scorer)
         return self._readers[device]
 
     def save(self, folder: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""DeepTrust's message level: a few numbers from 0 to 1 for each post, and their means for each account."""
+"""DeepTrust's message features: values from 0 to 1 for each post, and their means for each account."""
 
 import numpy as np
 import polars as pl
@@ -48,10 +48,12 @@ FEATURES = [
 
 
 class MessageFeatures(SemanticFeatures):
+    """Each account's mean message features, its sentiment and its topic authority."""
+
     gives_scalars = True
 
     def per_post(self, windows: Windows, device: str) -> pl.DataFrame:
-        """The windows' posts, with `sentiment` and the message columns."""
+        """Return the posts, with `sentiment` and the message columns."""
         posts = windows.posts
         if "text" in posts:
             worded = posts.select(wording(_text)).with_row_index(ACCOUNT).drop_nulls()

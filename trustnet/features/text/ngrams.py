@@ -1,4 +1,4 @@
-"""Counts of runs of one, two and three characters. They are hashed, so a model stores no vocabulary of real posts."""
+"""Counts of character 1- to 3-grams. They are hashed, so a model stores no vocabulary of real posts."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,6 +18,8 @@ _END = "\0"
 
 
 class NgramFeatures(FeatureGroup):
+    """Sparse n-gram counts of an account's posts, its posting apps and its profile texts."""
+
     gives_scalars = False
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
@@ -43,7 +45,13 @@ class NgramFeatures(FeatureGroup):
 
 
 def count_ngrams(texts: pl.DataFrame, accounts: int, triples: bool = True) -> VectorFeature:
-    """`texts` has `account` and `text`, sorted by account."""
+    """Count each account's hashed character n-grams.
+
+    Args:
+        texts: Rows of `account` and `text`, sorted by account.
+        accounts: How many accounts there are.
+        triples: Whether to count 3-grams as well as 1- and 2-grams.
+    """
     texts = texts.filter(pl.col("text") != "").with_columns(pl.col("text").str.to_lowercase() + _END)
     owners, lengths = texts.select(ACCOUNT, pl.col("text").str.len_chars()).cast(pl.Int64).to_numpy().T
     # Whole accounts, in pieces small enough for the per-character arrays to stay in the processor's cache.

@@ -1,4 +1,4 @@
-"""Sentiment in any language that the sentence encoder reads, from the embeddings that are cached anyway."""
+"""Zero-shot sentiment from sentence embeddings, in any language that the encoder reads."""
 
 from collections.abc import Callable
 
@@ -23,12 +23,13 @@ _OPPOSITES = [
 
 
 def unit_length(vectors: Vectors | np.ndarray) -> np.ndarray:
+    """Return the rows of `vectors`, L2-normalised."""
     wide = vectors.astype(np.float32)
     return wide / np.linalg.norm(wide, axis=1, keepdims=True)
 
 
 def sentiment_of(encoder: TextEncoder) -> Callable[[Vectors], np.ndarray]:
-    """A function from embeddings to a column that runs from -1, negative, to 1, positive."""
+    """Return a function from the embeddings of `encoder` to a column of sentiment, from -1 (negative) to 1."""
     positive, negative = np.split(
         unit_length(encoder.encode([text for side in zip(*_OPPOSITES, strict=True) for text in side])), 2
     )

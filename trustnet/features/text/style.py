@@ -1,5 +1,7 @@
 """How an account writes. Only its own posts count, so a crawl gives the same values with or without reposts."""
 
+from typing import Any
+
 import polars as pl
 
 from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, has_contact
@@ -7,11 +9,11 @@ from trustnet.data.windows import Windows
 from trustnet.features.base import (
     Feature,
     FeatureGroup,
-    commonest,
-    commonest_count,
+    mode_count,
+    mode_of,
     over_posts,
-    repetition,
-    surely_exceeds,
+    significantly_above,
+    simpson_index,
     text_key,
 )
 from trustnet.features.table import FeatureTable
@@ -28,21 +30,22 @@ _PROMOTION = (
 # Platforms wrap every link, and their own pictures, in these.
 _SITE, _WRAPPERS = r"https?://(?:www\.)?([A-Za-z0-9.\-]+)", ["t.co", "t.cn"]
 
-_text, _size, _site = pl.col("text"), pl.col("size"), pl.col("site")
+_text, _size, _site, _opening = pl.col("text"), pl.col("size"), pl.col("site"), pl.col("opening_key")
 _posts = _text.count()
 
 
+def _feature(name: str, description: str, value: pl.Expr, monotone_direction: int, **evidence: Any) -> Feature:
+    """Build a portable share that is missing for an account with too few posts. `evidence` is `quote` and `conduct`."""
+    value = pl.when(_posts >= _MIN_POSTS).then(value)
+    return Feature(name, description, value, "share", monotone_direction, portable=True, **evidence)
+
+
 def _share(name: str, what: str, count: pl.Expr, monotone_direction: int, conduct_from: float | None = None) -> Feature:
-    """`what` follows "31 of 40 posts". From the share `conduct_from`, it is evidence of conduct."""
-    return Feature(
-        name,
-        f"share of own posts that {what}",
-        pl.when(_posts >= _MIN_POSTS).then(count / _posts),
-        "share",
-        monotone_direction,
-        portable=True,
-        quote=pl.format(f"{{}} of {{}} posts {what}", count, _posts),
-        conduct=None if conduct_from is None else surely_exceeds(count, _posts, conduct_from),
+    """Build the share of own posts that `what`. From the share `conduct_from`, it is evidence of conduct."""
+    quote = pl.format(f"{{}} of {{}} posts {what}", count, _posts)
+    conduct = None if conduct_from is None else significantly_above(count, _posts, conduct_from)
+    return _feature(
+        name, f"share of own posts that {what}", count / _posts, monotone_direction, quote=quote, conduct=conduct
     )
 
 
@@ -55,41 +58,27 @@ FEATURES = [
     _share("own_contact_share", "give contact details", pl.col("has_contact").sum(), 1, 0.1),
     _share("own_promotion_share", "advertise or offer a prize", pl.col("promotes").sum(), 1, 0.5),
     _share("own_copy_share", "repeat an earlier text", _repeats(pl.col("words_key")), 1, 0.3),
-    _share("own_template_share", "open as an earlier one does", _repeats(pl.col("opening_key")), 1, 0.6),
+    _share("own_template_share", "open as an earlier one does", _repeats(_opening), 1, 0.6),
     _share("own_reply_share", "reply to someone", pl.col("is_reply").sum(), -1),
     _share("own_mention_share", "mention someone", pl.col("has_mention").sum(), -1),
     _share("own_emoticon_share", "have emoji or laughter", pl.col("has_emoticon").sum(), -1),
     _share("own_short_share", "are a few words long", (_size < 30).sum(), -1),
-    Feature(
+    _feature(
         "own_site_share",
         "share of own posts that link to one site",
-        pl.when(_posts >= _MIN_POSTS).then(commonest_count(_site).fill_null(0) / _posts),
-        "share",
+        mode_count(_site).fill_null(0) / _posts,
         1,
-        portable=True,
-        quote=pl.format("{} of {} posts link to one site, {}", commonest_count(_site), _posts, commonest(_site)),
-        conduct=surely_exceeds(commonest_count(_site), _posts, 0.5),
+        quote=pl.format("{} of {} posts link to one site, {}", mode_count(_site), _posts, mode_of(_site)),
+        conduct=significantly_above(mode_count(_site), _posts, 0.5),
     ),
-    Feature(
-        "own_equal_openings",
-        "chance that two own posts open alike",
-        repetition(pl.col("opening_key"), _MIN_POSTS),
-        "share",
-        1,
-        portable=True,
-    ),
-    Feature(
-        "own_size_variation",
-        "variation in the length of its own posts",
-        pl.when(_posts >= _MIN_POSTS).then(_size.std() / _size.mean()),
-        "share",
-        -1,
-        portable=True,
-    ),
+    _feature("own_equal_openings", "chance that two own posts open alike", simpson_index(_opening, _MIN_POSTS), 1),
+    _feature("own_size_variation", "variation in the length of its own posts", _size.std() / _size.mean(), -1),
 ]
 
 
 class StyleFeatures(FeatureGroup):
+    """Platform-independent shares of an account's own posts: links, adverts, copies, replies and emoticons."""
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "text" not in (posts := windows.posts):
             return FeatureTable(len(windows))

@@ -1,4 +1,4 @@
-"""DeepTrust's head: reputation joins the features, they are ranked, and the best feed the MLP."""
+"""DeepTrust's head: an ensemble of MLPs on reputation and the most important features."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ from trustnet.heads.deeptrust.reputation import Reputation
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import strongest_reasons, typical_values
 from trustnet.heads.scaling import Scaler
-from trustnet.heads.state import Json, load_state, save_state
+from trustnet.heads.state import Json
 from trustnet.models.deeptrust.network import DeepTrustNet
 from trustnet.models.weights import Weights
 
@@ -31,25 +31,44 @@ _ALWAYS_KEPT = ("reputation", "topic_authority")
 
 @dataclass(frozen=True)
 class DeepTrustState:
+    """What a `DeepTrustHead` has fitted, apart from its networks.
+
+    Attributes:
+        reputation: The scaling of the reputation features.
+        importance: The importance of each feature, greatest first.
+        message_weights: The weight of each message feature in the logit of a post being fake.
+        kinds: The classifier of kinds of fake.
+        typical: The median of each scalar among genuine accounts.
+    """
+
     reputation: Reputation
-    importance: dict[str, float]  # of every feature, from the greatest
-    message_weights: dict[str, float]  # of a logit of being fake
+    importance: dict[str, float]
+    message_weights: dict[str, float]
     kinds: KindModel
     typical: dict[str, float]
 
 
 class DeepTrustHead(Head):
+    """An ensemble of MLPs, each on the top features by importance and validated on its own split.
+
+    Attributes:
+        features_kept: How many features each network reads. The networks' logits are averaged.
+        known_from: The reputation from which an account counts as well known.
+    """
+
+    state_type = DeepTrustState
     abilities = frozenset({"rank"})
 
     # One network for each count, each validated on other accounts. Their logits are averaged.
     features_kept: list[PositiveInt] = Field([10, 16, 32, 64], min_length=1)
-    known_from: float = 0.1  # an account of less reputation is too little known to trust
+    known_from: float = 0.1
 
     _fitted: DeepTrustState = PrivateAttr()
     _networks: list[DeepTrustNet] = PrivateAttr()
 
     @property
     def fitted(self) -> DeepTrustState:
+        """The fitted state."""
         return self._fitted
 
     def fit(self, table: FeatureTable, labels: pl.Series) -> None:
@@ -80,7 +99,7 @@ class DeepTrustHead(Head):
         return Prediction(expit(self._logits(rows)), evidence, self._fitted.kinds.predict(table))
 
     def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
-        """A feature's push is how far the logit moves when that feature is hidden."""
+        """Explain by occlusion: a feature's contribution is the change in the logit when it is masked."""
         table, rows = self._inputs(table)
         logits = self._logits(rows)
         hidden = (self._logits(np.where(column, np.nan, rows)) for column in np.eye(rows.shape[1], dtype=bool))
@@ -91,12 +110,12 @@ class DeepTrustHead(Head):
         return Ranking(self, windows, table)
 
     def save(self, folder: Path) -> None:
-        save_state(self._fitted, folder)
+        super().save(folder)
         for number, network in enumerate(self._networks):
             network.weights().save(folder / str(number))
 
     def load(self, folder: Path, state: Json) -> None:
-        self._fitted = load_state(DeepTrustState, folder, state)
+        super().load(folder, state)
         saved = (Weights.load(folder / str(number), DeepTrustNet.name) for number in range(len(self.features_kept)))
         self._networks = list(map(DeepTrustNet.for_inference, saved))
 
@@ -119,6 +138,7 @@ class DeepTrustHead(Head):
 
 
 def rank_features(table: FeatureTable, is_fake: np.ndarray) -> dict[str, float]:
+    """Return the importance of each scalar of `table` for predicting `is_fake`, by extra trees, greatest first."""
     from sklearn.ensemble import ExtraTreesClassifier
 
     if not (names := table.known_scalars()):
@@ -129,7 +149,7 @@ def rank_features(table: FeatureTable, is_fake: np.ndarray) -> dict[str, float]:
 
 
 def _message_weights(table: FeatureTable, is_fake: np.ndarray) -> dict[str, float]:
-    """Posts have no labels. But a linear model of an account's mean post is also one of each post."""
+    """Fit a linear model on each account's mean post. Posts have no labels, but it applies to single posts too."""
     from sklearn.linear_model import LogisticRegression
 
     if not (names := [name for name in table.known_scalars() if name.startswith(PREFIX)]):

@@ -17,14 +17,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Ranking:
-    """The accounts of `windows`, with their features in `table`, as a fitted `head` rates them."""
+    """Accounts and their posts, as a fitted DeepTrust head rates them.
+
+    Attributes:
+        head: The fitted head.
+        windows: The accounts and their latest posts.
+        table: The features of the accounts.
+    """
 
     head: "DeepTrustHead"
     windows: Windows
     table: FeatureTable
 
     def accounts(self, topic: str | None = None) -> pl.DataFrame:
-        """From the greatest reputation. With a `topic`, a keyword or hashtag, only the accounts that posted on it."""
+        """Return the accounts by falling reputation. A `topic`, a keyword or hashtag, keeps those that posted on it."""
         head, windows = self.head, self.windows
         table = self.table | head.fitted.reputation.transform(self.table)
         names = ["reputation", "acquaintance", "influence", "sentiment_score", "topic_authority"]
@@ -40,7 +46,10 @@ class Ranking:
         return rows.with_row_index("rank", 1).select("user_id", "rank", "trust", *names, well_known=known)
 
     def posts(self, posts: pl.DataFrame, topic: str | None = None) -> pl.DataFrame:
-        """Add `trust` to `posts`: the author's, moved by how the message features differ from its usual ones."""
+        """Return `posts` with a `trust` column. A `topic` keeps those that mention it.
+
+        A post's trust is its author's, shifted by how its message features differ from the author's mean.
+        """
         head, windows, table = self.head, self.windows, self.table
         if not head.fitted.message_weights:
             raise InputError("Scoring posts needs a deeptrust model that was trained on posts.")

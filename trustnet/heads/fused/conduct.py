@@ -4,20 +4,20 @@ import numpy as np
 
 from trustnet.features.table import FeatureTable
 
-_MOST_COUNTED = 2  # one habit often shows in several signals
+_MAX_COUNT = 2  # one habit often shows in several signals
 
 
 def conduct_count(table: FeatureTable) -> np.ndarray:
-    """How many signals count against each account, up to two."""
-    return _counted(table).sum(1).clip(max=_MOST_COUNTED)
+    """Return how many conduct signals each account of `table` shows, up to two."""
+    return _counted(table).sum(1).clip(max=_MAX_COUNT)
 
 
 def conduct_contributions(table: FeatureTable, weight: float) -> dict[str, np.ndarray]:
-    """`weight` times the count, shared equally among the signals that were counted."""
+    """Split `weight` times the conduct count of each account of `table` equally among its signals."""
     counted = _counted(table)
     return dict(zip(table.conduct, counted.T * weight * conduct_count(table) / counted.sum(1).clip(1), strict=True))
 
 
 def _counted(table: FeatureTable) -> np.ndarray:
-    """Newsrooms and museums post by the clock and from templates. The platform has vouched for a verified one."""
+    """Flag the conduct signals of unverified accounts. Verified newsrooms also post on schedules and from templates."""
     return table.shows_conduct(list(table.conduct)) & (table.matrix(["verified"]) != 1)

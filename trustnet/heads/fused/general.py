@@ -1,4 +1,4 @@
-"""Training of a general model: one stack for platforms that it never saw."""
+"""Training of a general model: one stack that transfers to unseen platforms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ _CRAWL_WEIGHT = 0.5  # of a class. Most accounts of an ordinary crawl are genuin
 _MASKED_COPIES, _GROUP_DROPOUT, _FEATURE_DROPOUT = 3, 0.3, 0.15
 _MIN_POSTS = 3
 _SOURCES = get_args(Source)
-_ENOUGH_GAIN = 0.15  # counts alone, times alone or text alone are enough to judge by
+_FULL_EVIDENCE_GAIN = 0.15  # counts alone, times alone or text alone are enough to judge by
 
 
 @dataclass(frozen=True)
@@ -104,8 +104,8 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
         weights=np.array([slope, 0.0, 0.0]),
         intercept=intercept,
         calibration=BetaCalibration(),
-        importance=np.array([1 / _ENOUGH_GAIN, 0.0, 0.0]),
-        # A habit is bounded, and more of it than training saw points the same way. A count can be absurd.
+        importance=np.array([1 / _FULL_EVIDENCE_GAIN, 0.0, 0.0]),
+        # Only profile counts can be absurd. Shares are bounded, and an extreme one is still evidence.
         outliers=MahalanobisOutliers.fit(
             whole.table, [name for name in names if traits[name].source == "profile" and name not in masking.zeros]
         ),
@@ -117,7 +117,7 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
 
 
 def _with_dropout(sample: _Sample, names: list[str]) -> _Sample:
-    """The accounts, and copies as other crawls might give them: without profiles, times or text, or some columns."""
+    """Augment a sample with copies that lack random sources (profile, times, text) and random features."""
     table, rng = sample.table, np.random.default_rng(0)
     names = [name for name in names if name in table.scalars]
     source = np.array([_SOURCES.index(table.traits[name].source) for name in names], int)

@@ -1,4 +1,4 @@
-"""A linear model over one block: an embedding, or counts of n-grams."""
+"""A linear model on one vector feature: an embedding, or counts of n-grams."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,18 +14,27 @@ _ACCOUNTS_PER_NGRAM = (3, 6)  # the least, in a small set and in a large one
 
 @dataclass(frozen=True)
 class LinearModel:
-    """Its score is zero for an account that lacks the block, and for one about which the block says nothing."""
+    """A ridge classifier on one vector feature. An account that lacks the feature scores zero.
+
+    Attributes:
+        name: The vector feature.
+        columns: The columns of it that are used.
+        scale: The factor for each column: an inverse standard deviation, or an inverse document frequency.
+        enough: How many distinct n-grams give an account full evidence.
+        coefficients: The weight of each column.
+        intercept: The bias.
+    """
 
     name: str
     columns: np.ndarray
     scale: np.ndarray
-    enough: float  # distinct n-grams. An account with fewer than nearly all of training is known only in part
+    enough: float
     coefficients: np.ndarray
     intercept: float
 
     @classmethod
     def unfitted(cls, name: str, vector: VectorFeature) -> Self:
-        """The columns and their scales. They need no labels, so unlabelled accounts help to set them."""
+        """Choose the columns and scales of the feature `vector`, called `name`. This uses unlabelled accounts too."""
         values, enough = vector.values[vector.present], 1.0
         if not vector.present.any():
             columns, scale = np.zeros(0, np.intp), np.zeros(0)
@@ -40,7 +49,10 @@ class LinearModel:
         return cls(name, columns.astype(np.int32), scale.astype(np.float32), enough, np.zeros(len(columns)), 0.0)
 
     def fit(self, table: FeatureTable, is_fake: np.ndarray) -> Self | None:
-        """Least squares, which ranks better than logistic regression where columns far outnumber accounts."""
+        """Return a copy fitted on `table` and `is_fake`, or None if the feature has no columns or only one class.
+
+        It uses least squares, which ranks better than logistic regression where columns far outnumber accounts.
+        """
         from sklearn.linear_model import RidgeClassifier
 
         vector = table.vectors[self.name]
@@ -53,6 +65,7 @@ class LinearModel:
         return replace(self, coefficients=model.coef_.ravel().astype(np.float32), intercept=model.intercept_.item())
 
     def logits(self, table: FeatureTable) -> np.ndarray:
+        """Return the score of each account of `table`."""
         if (vector := table.vectors.get(self.name)) is None:
             return np.zeros(len(table))
         if vector.is_dense:
@@ -60,18 +73,19 @@ class LinearModel:
         else:  # as `_scaled` would give, without its slow choice of columns
             scale, weights = np.zeros((2, vector.values.shape[1]), np.float32)
             scale[self.columns], weights[self.columns] = self.scale, self.scale * self.coefficients
-            rows = sparse.csr_array(
-                (1 + np.log(vector.values.data), vector.values.indices, vector.values.indptr), vector.values.shape
-            )
+            counts = vector.values
+            rows = sparse.csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), counts.shape)
             scores = rows @ weights
             rows.data **= 2
             scores = scores / np.sqrt(rows @ scale**2).clip(1e-12).astype(np.float64)
         return np.where(vector.present, scores + self.intercept, 0)
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
+        """Return the scores for `table` as the contribution of the one feature."""
         return {self.name: self.logits(table)}
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
+        """Return how much of the feature each account of `table` has, from 0 to 1."""
         if (vector := table.vectors.get(self.name)) is None:
             return np.zeros(len(table))
         return vector.present * (1.0 if vector.is_dense else np.minimum(np.diff(vector.values.indptr) / self.enough, 1))

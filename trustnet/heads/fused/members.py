@@ -1,7 +1,7 @@
-"""The models that a stack weighs."""
+"""The base models of a stack."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,20 +10,20 @@ from trustnet.heads.fused.kernel import KernelModel
 from trustnet.heads.fused.linear import LinearModel
 from trustnet.heads.fused.trees import FEW_COLUMNS, RANDOM_SPLITS, SHALLOW, TreeModel
 
-
-class Member(Protocol):
-    def logits(self, table: FeatureTable) -> np.ndarray: ...
-
-    def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
-        """Each signal's share of the logit."""
-
-    def evidence(self, table: FeatureTable) -> np.ndarray:
-        """From 0 to 1: how much of what it relies on each account has."""
+Member = TreeModel | KernelModel | LinearModel
 
 
 @dataclass(frozen=True)
 class Members:
-    """None stands where the training rows gave nothing to learn from."""
+    """The base models of a stack. A model is None if the training rows gave it nothing to learn from.
+
+    Each has `logits`, `contributions` and `evidence`.
+
+    Attributes:
+        trees: Boosted trees on all scalars, on the monotone ones, and on those of the profile.
+        kernel: The kernel model on all scalars.
+        vectors: A linear model for each vector feature.
+    """
 
     trees: list[TreeModel | None]
     kernel: KernelModel | None
@@ -31,7 +31,14 @@ class Members:
 
     @classmethod
     def fit(cls, table: FeatureTable, is_fake: np.ndarray, unfitted: list[LinearModel]) -> Self:
-        # The two narrow members carry a few labels further than a hundred numbers would.
+        """Fit every base model.
+
+        Args:
+            table: The features of the accounts.
+            is_fake: Whether each account is fake.
+            unfitted: The linear models, with their columns and scales chosen.
+        """
+        # With few labels, trees on a subset of the features generalise better than those on all of them.
         traits = {name: table.traits_of(name) for name in table.known_scalars()}
         directed = [name for name, own in traits.items() if own.monotone_direction]
         profile = [name for name, own in traits.items() if own.source == "profile"]
@@ -43,8 +50,10 @@ class Members:
         return cls(trees, KernelModel.fit(table, is_fake), [each.fit(table, is_fake) for each in unfitted])
 
     def logits(self, table: FeatureTable) -> np.ndarray:
-        """A column for each, and an empty one for a prior."""
-        return np.column_stack([each.logits(table) if each else np.zeros(len(table)) for each in self.beside(None)])
+        """Return a column of logits for each member on `table`, and a last column of zeros for the stack's prior."""
+        return np.column_stack([each.logits(table) if each else np.zeros(len(table)) for each in (*self.models, None)])
 
-    def beside(self, prior: Member | None) -> list[Member | None]:
-        return [*self.trees, self.kernel, *self.vectors, prior]
+    @property
+    def models(self) -> list[Member | None]:
+        """The members, in the order of a stack's weights."""
+        return [*self.trees, self.kernel, *self.vectors]

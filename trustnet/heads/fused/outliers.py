@@ -1,4 +1,4 @@
-"""Whether an account is like any that a model was trained on."""
+"""Detection of accounts that lie outside the training distribution."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,7 +8,7 @@ import numpy as np
 from trustnet.features.table import FeatureTable
 from trustnet.heads.scaling import signed_log
 
-_LEAST_SPREAD = 0.25  # so that a number which training never saw vary does not, alone, make an account strange
+_MIN_STD = 0.25  # so that a feature which is constant in training cannot alone make an outlier
 _SHRINKAGE = 0.3
 _MARGIN = 2.0  # times the squared distance that most of training stays within
 _ROWS = 20_000
@@ -17,7 +17,14 @@ _FOLDS = 4
 
 @dataclass(frozen=True)
 class MahalanobisOutliers:
-    """An ellipsoid around the logarithms of the numbers. It holds no account's own row."""
+    """An outlier detector by Mahalanobis distance on log-scaled scalars. It stores no training row.
+
+    Attributes:
+        names: The scalars that it reads.
+        mean: Their mean.
+        whitening: The matrix that whitens them.
+        limit: The squared distance beyond which an account is an outlier.
+    """
 
     names: list[str]
     mean: np.ndarray
@@ -25,25 +32,37 @@ class MahalanobisOutliers:
     limit: float
 
     @classmethod
-    def fit(cls, table: FeatureTable, names: list[str], most: float = 0.99) -> Self:
+    def fit(cls, table: FeatureTable, names: list[str], quantile_level: float = 0.99) -> Self:
+        """Fit the covariance, and set the limit from out-of-fold distances.
+
+        Args:
+            table: The features of the accounts.
+            names: The scalars to use.
+            quantile_level: The quantile of those distances on which the limit is based.
+        """
         rows = signed_log(table.matrix(names)[np.random.default_rng(0).permutation(len(table))[:_ROWS]])
         fold = np.arange(len(rows)) % _FOLDS
-        # An ellipsoid hugs the rows that shaped it, so its size is set on others.
-        held_out = [cls._around(rows[fold != each], names)._distances(rows[fold == each]) for each in range(_FOLDS)]
-        limit = _MARGIN * max(np.quantile(np.concatenate(held_out), most), len(names))
-        return replace(cls._around(rows, names), limit=float(limit))
+        # In-sample distances are too small, so the limit is set on held-out rows.
+        held_out = [
+            cls._fit_gaussian(rows[fold != each], names)._distances(rows[fold == each]) for each in range(_FOLDS)
+        ]
+        limit = _MARGIN * max(np.quantile(np.concatenate(held_out), quantile_level), len(names))
+        return replace(cls._fit_gaussian(rows, names), limit=float(limit))
 
     def is_inlier(self, table: FeatureTable, missing_penalty: float = 0) -> np.ndarray:
-        """The cost is added to the squared distance for each number whose columns the input lacks."""
-        lacks = len(set(self.names) - table.scalars.keys())
-        return self._distances(signed_log(table.matrix(self.names))) + missing_penalty * lacks <= self.limit
+        """Return whether each account of `table` is within the limit.
+
+        Each feature that the table lacks adds `missing_penalty` to the squared distance.
+        """
+        missing = len(set(self.names) - table.scalars.keys())
+        return self._distances(signed_log(table.matrix(self.names))) + missing_penalty * missing <= self.limit
 
     @classmethod
-    def _around(cls, rows: np.ndarray, names: list[str]) -> Self:
+    def _fit_gaussian(cls, rows: np.ndarray, names: list[str]) -> Self:
         known = np.maximum((~np.isnan(rows)).sum(0), 1)
         mean = np.nansum(rows, 0) / known
         centred = np.nan_to_num(rows - mean)
-        spread = np.maximum(np.sqrt((centred**2).sum(0) / known), _LEAST_SPREAD)
+        spread = np.maximum(np.sqrt((centred**2).sum(0) / known), _MIN_STD)
         scaled = centred / spread
         covariance = (1 - _SHRINKAGE) * scaled.T @ scaled / len(rows) + _SHRINKAGE * np.eye(len(names))
         whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T / spread[:, None]

@@ -1,4 +1,4 @@
-"""A model of one platform: several members, weighed by how well each does on accounts that it has not seen."""
+"""A stacked ensemble, whose members are weighted by their out-of-fold predictions."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -20,124 +20,152 @@ from trustnet.heads.reasons import typical_values
 # A few labels cannot weigh the members, so the weights are pulled towards these, in logits for each standard deviation.
 _TREES, _MONOTONE_TREES, _PROFILE_TREES, _KERNEL, _PRIOR = 0.7, 0.2, 0.5, 0.7, 0.4
 _VECTORS = {"post_ngrams": 0.7, "text_embedding": 0.3, "tuned_text": 0.3}
-_FEW_LABELS = 100  # beyond these, the narrow trees must earn their weight
+_FEW_LABELS = 100  # beyond these, the prior weights of the monotone and profile trees shrink
 _PRIOR_STRENGTH = 5.0
 # Set so that a model moved to another platform calls almost no one fake, and loses few of its own platform's fakes.
-_MOST_FAKES, _MISSING_PENALTY = 0.9, 8.0
+_FAKE_QUANTILE, _MISSING_PENALTY = 0.9, 8.0
 
 
 @dataclass(frozen=True)
 class Stack:
-    """Its last member is its `prior`: the model that it was fine-tuned from, if any."""
+    """A calibrated, weighted sum of base models.
+
+    Attributes:
+        members: The base models.
+        weights: The weight of each member, and last that of `prior`.
+        intercept: The bias of the sum.
+        calibration: The calibration of the sum.
+        importance: Each member's share of the spread of the logit.
+        outliers: The outlier detector for all training accounts.
+        fake_outliers: The outlier detector for the training fakes.
+        kinds: The classifier of kinds of fake.
+        typical: The median of each scalar among genuine accounts.
+        conduct_weight: The weight of the conduct count. Only a general model has one, and calls no account fake without
+            evidence of conduct.
+        prior: The stack that this one was fine-tuned from.
+    """
 
     members: Members
     weights: np.ndarray
     intercept: float
     calibration: BetaCalibration
-    importance: np.ndarray  # each member's share of the spread of the logit
+    importance: np.ndarray
     outliers: MahalanobisOutliers
     fake_outliers: MahalanobisOutliers | None
     kinds: KindModel
     typical: dict[str, float]
-    conduct_weight: float | None = None  # of a general model, which accuses nobody without evidence of conduct
+    conduct_weight: float | None = None
     prior: "Stack | None" = None
 
     @classmethod
-    def fit(cls, everyone: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None) -> Self:
-        """`prior_logits` is NaN for the accounts that the prior was itself trained on."""
-        unfitted = [LinearModel.unfitted(name, vector) for name, vector in sorted(everyone.vectors.items())]
+    def fit(
+        cls, all_accounts: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None
+    ) -> Self:
+        """Fit the members, their weights, the calibration and the outlier detectors.
+
+        Args:
+            all_accounts: The features of all accounts, labelled or not.
+            labels: Each account's label, or null.
+            folds: How many inner folds to use.
+            prior_logits: The logits of the prior model. NaN for the accounts that it was trained on.
+        """
+        unfitted = [LinearModel.unfitted(name, vector) for name, vector in sorted(all_accounts.vectors.items())]
         known = np.ma.masked_invalid(np.full(len(labels), np.nan) if prior_logits is None else prior_logits)
         priors, is_labelled = known.filled(known.mean() if known.count() else 0), labels.is_not_null().to_numpy()
-        table, labels, is_fake = labelled_rows(everyone, labels)
+        table, labels, is_fake = labelled_rows(all_accounts, labels)
         typical = typical_values(table.take(~is_fake))
         table = _imputed(table, typical)
         members = Members.fit(table, is_fake, unfitted)
-        if not any(members.beside(None)):
+        if not any(members.models):
             raise InputError("The labelled accounts have nothing to learn from. Add profile columns, or their posts.")
-        unseen = np.zeros((len(table), len(members.beside(None))))
+        out_of_fold = np.zeros((len(table), len(members.models) + 1))
         for train, test in inner_folds(is_fake, folds):
-            unseen[test] = Members.fit(table.take(train), is_fake[train], unfitted).logits(table.take(test))
-        unseen[:, -1] = priors[is_labelled]
+            out_of_fold[test] = Members.fit(table.take(train), is_fake[train], unfitted).logits(table.take(test))
+        out_of_fold[:, -1] = priors[is_labelled]
         few = min(1, _FEW_LABELS / len(table))
-        usual = [
-            _TREES,
-            few * _MONOTONE_TREES,
-            few * _PROFILE_TREES,
-            _KERNEL,
-            *(_VECTORS.get(each.name, 0) for each in unfitted),
-            _PRIOR,
-        ]
-        weights, intercept = _weigh(unseen, is_fake, np.array(usual))
-        spread = weights * unseen.std(0)
-        names = [name for name in everyone.known_scalars() if not everyone.traits_of(name).grows_with_input]
+        of_scalars = [_TREES, few * _MONOTONE_TREES, few * _PROFILE_TREES, _KERNEL]
+        prior_mean = np.array([*of_scalars, *(_VECTORS.get(each.name, 0) for each in unfitted), _PRIOR])
+        weights, intercept = _fit_weights(out_of_fold, is_fake, prior_mean)
+        spread = weights * out_of_fold.std(0)
+        names = [name for name in all_accounts.known_scalars() if not all_accounts.traits_of(name).grows_with_input]
         # A few labelled fakes cannot show how varied fakes are, so the unlabelled ones that look fake join them.
-        suspects = np.zeros(len(everyone), bool)
+        suspects = np.zeros(len(all_accounts), bool)
         suspects[is_labelled] = is_fake
         if not is_labelled.all():
-            scores = members.logits(everyone.take(~is_labelled)) @ weights + weights[-1] * priors[~is_labelled]
+            scores = members.logits(all_accounts.take(~is_labelled)) @ weights + weights[-1] * priors[~is_labelled]
             suspects[~is_labelled] = scores + intercept > 0
         return cls(
             members,
             weights,
             intercept,
-            BetaCalibration.fit(unseen @ weights + intercept, is_fake),
+            BetaCalibration.fit(out_of_fold @ weights + intercept, is_fake),
             spread / max(spread.sum(), 1e-12),
-            MahalanobisOutliers.fit(everyone, names),
-            MahalanobisOutliers.fit(everyone.take(suspects), names, _MOST_FAKES),
+            MahalanobisOutliers.fit(all_accounts, names),
+            MahalanobisOutliers.fit(all_accounts.take(suspects), names, _FAKE_QUANTILE),
             KindModel.fit(table.take(is_fake), labels.filter(is_fake)),
             typical,
         )
 
     def logits(self, table: FeatureTable) -> np.ndarray:
-        table = self._as_read(table)
-        shares = (weight * member.logits(table) for weight, member in self._weighed(self.weights))
+        """Return the calibrated logit of each account of `table`."""
+        table = self._preprocessed(table)
+        shares = (weight * member.logits(table) for weight, member in self._weighted_members(self.weights))
         conduct = self.conduct_weight * conduct_count(table) if self.conduct_weight else np.zeros(len(table))
         return self.calibration(sum(shares, conduct + self.intercept))
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
+        """Return each feature's contribution to the logit of each account of `table`."""
         total = conduct_contributions(table, self.conduct_weight) if self.conduct_weight else {}
-        for weight, member in self._weighed(self.weights):
-            for name, contribution in member.contributions(self._as_read(table)).items():
+        for weight, member in self._weighted_members(self.weights):
+            for name, contribution in member.contributions(self._preprocessed(table)).items():
                 total[name] = total.get(name, 0) + weight * contribution * ~table.is_withheld([name])[:, 0]
         return total
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
-        shares = (share * member.evidence(table) for share, member in self._weighed(self.importance))
+        """Return the members' evidence for each account of `table`, weighted by their importance."""
+        shares = (share * member.evidence(table) for share, member in self._weighted_members(self.importance))
         return np.minimum(sum(shares, np.zeros(len(table))), 1)
 
     def evidence_for(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
-        """A withheld number cannot clear an account, but a score that is high in spite of it stands."""
+        """Return the evidence for `table`, counting withheld features as known where `logits` are positive.
+
+        A withheld feature cannot clear an account, but a score that is high without it stands.
+        """
         evidence = self.evidence(table)
-        return np.where(logits > 0, self.evidence(self._as_read(table)), evidence) if table.withheld else evidence
+        return np.where(logits > 0, self.evidence(self._preprocessed(table)), evidence) if table.withheld else evidence
 
     def is_outlier(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
-        """To be called fake, an account must also be like the fakes of training, and have nearly their columns."""
+        """Return whether each account of `table` is unlike the training accounts.
+
+        Where `logits` say fake, the account must also resemble the training fakes, and have nearly all their features.
+        """
         like_fakes = self.fake_outliers is None or self.fake_outliers.is_inlier(table, _MISSING_PENALTY)
         return ~self.outliers.is_inlier(table) | ~((logits < 0) | like_fakes)
 
     def lacks_conduct(self, table: FeatureTable) -> np.ndarray | bool:
+        """Return whether each account of `table` lacks the evidence of conduct that a general model needs."""
         return self.conduct_weight is not None and conduct_count(table) == 0
 
-    def _as_read(self, table: FeatureTable) -> FeatureTable:
-        """A general model was trained with gaps, and needs none filled."""
+    def _preprocessed(self, table: FeatureTable) -> FeatureTable:
+        """Impute the withheld features, except for a general model, which was trained with missing values."""
         return _imputed(table, self.typical) if self.conduct_weight is None else table
 
-    def _weighed(self, weights: np.ndarray) -> list[tuple[float, Member]]:
-        pairs = zip(weights, self.members.beside(self.prior), strict=True)
-        return [(weight, member) for weight, member in pairs if weight and member]
+    def _weighted_members(self, weights: np.ndarray) -> "list[tuple[float, Member | Stack]]":
+        members: list[Member | Stack | None] = [*self.members.models, self.prior]
+        return [(weight, member) for weight, member in zip(weights, members, strict=True) if weight and member]
 
 
 def _imputed(table: FeatureTable, typical: dict[str, float]) -> FeatureTable:
-    """A withheld number takes the value of a typical genuine account, so that a poor crawl cannot accuse."""
+    """Fill withheld scalars with the genuine accounts' medians, so that a poor crawl cannot raise a score."""
     names = [name for name in table.withheld if name in typical and name in table.scalars]
     values = np.where(table.is_withheld(names), [typical[name] for name in names], table.matrix(names))
     return replace(table, scalars=table.scalars | dict(zip(names, values.T, strict=True)))
 
 
-def _weigh(unseen: np.ndarray, is_fake: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, float]:
-    """First the members' proportions, and then the scale and offset that calibrate their sum."""
-    spread = unseen.std(0)
+def _fit_weights(out_of_fold: np.ndarray, is_fake: np.ndarray, prior_mean: np.ndarray) -> tuple[np.ndarray, float]:
+    """Fit the members' relative weights, and then the scale and intercept that calibrate their sum."""
+    spread = out_of_fold.std(0)
     scale = np.where(spread > 1e-6, 1 / spread.clip(1e-6), 0)
-    weights = fit_stack((unseen - unseen.mean(0)) * scale, is_fake, _PRIOR_STRENGTH, usual)[0] * scale
-    (slope,), intercept = fit_stack(unseen @ weights[:, None], is_fake)
+    weights = fit_stack((out_of_fold - out_of_fold.mean(0)) * scale, is_fake, _PRIOR_STRENGTH, prior_mean)[0] * scale
+    (slope,), intercept = fit_stack(out_of_fold @ weights[:, None], is_fake)
     return weights * slope, intercept

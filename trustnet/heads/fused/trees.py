@@ -1,4 +1,4 @@
-"""Boosted trees over the named numbers."""
+"""Boosted trees on the scalar features."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,17 +31,23 @@ _SHARED = {
     "verbose": -1,
 }
 _ROWS_WORTH_THREADS = 100_000
-_MISSING_EVIDENCE = 0.45  # a gap that training also met says something, but gaps alone must never add up to a verdict
+_MISSING_EVIDENCE = 0.45  # a missing value that training also met is informative, but never enough for a verdict
 
 
 @dataclass(frozen=True)
 class Masking:
-    """What a general model takes as missing, since it would describe the crawl and not the account."""
+    """The values that a general model treats as missing, since they describe the crawl and not the account.
 
-    min_posts: int  # what fewer posts show is chance
-    zeros: list[str]  # the numbers for which zero may mean that they were not collected
+    Attributes:
+        min_posts: The fewest posts from which the features of posts are used.
+        zeros: The scalars for which zero may mean that they were not collected.
+    """
+
+    min_posts: int
+    zeros: list[str]
 
     def matrix(self, table: FeatureTable, names: list[str]) -> np.ndarray:
+        """Return the scalars `names` of `table`, with NaN for the masked values."""
         rows, of_posts = table.matrix(names), [table.traits_of(name).source != "profile" for name in names]
         too_few = (table.matrix(["window_posts"]) < self.min_posts) & of_posts
         return np.where(too_few | ((rows == 0) & np.isin(names, self.zeros)), np.nan, rows)
@@ -49,11 +55,21 @@ class Masking:
 
 @dataclass(frozen=True)
 class TreeModel:
+    """An average of LightGBM ensembles.
+
+    Attributes:
+        names: The scalars that it reads.
+        ensembles: The ensembles, in LightGBM's text format.
+        median: Each scalar's training median, for imputation.
+        seen_missing: Whether each scalar had missing values in training.
+        masking: Set for trees trained with feature dropout, to which a missing value says nothing.
+    """
+
     names: list[str]
-    ensembles: list[str]  # LightGBM's text format. Their logits are averaged
+    ensembles: list[str]
     median: np.ndarray
     seen_missing: np.ndarray
-    masking: Masking | None  # of trees trained with columns hidden at random, to which a gap means nothing
+    masking: Masking | None
 
     @classmethod
     def fit(
@@ -67,7 +83,17 @@ class TreeModel:
         weights: np.ndarray | None = None,
         masking: Masking | None = None,
     ) -> Self:
-        """With `monotone`, a number can move the logit only in the direction that its feature declares."""
+        """Train the ensembles.
+
+        Args:
+            table: The features of the accounts.
+            is_fake: Whether each account is fake.
+            names: The scalars to use.
+            ensembles: The rounds and the LightGBM parameters of each ensemble.
+            monotone: Whether to constrain each scalar to its `monotone_direction`.
+            weights: The sample weight of each account.
+            masking: The values to treat as missing.
+        """
         rows = masking.matrix(table, names) if masking else table.matrix(names)
         parameters = _SHARED | {
             "min_data_in_leaf": int(np.clip(len(rows) // 20, 1, 8)),
@@ -83,35 +109,40 @@ class TreeModel:
         )
 
     def logits(self, table: FeatureTable) -> np.ndarray:
+        """Return the mean logit of the ensembles for each account of `table`."""
         rows = self._rows(table)
         return np.mean([np.asarray(booster.predict(rows, raw_score=True)) for booster in self._boosters], 0)
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
-        """Each split on an account's way through a tree moves its logit, and that move is put down to its number."""
+        """Return each scalar's contribution for `table` by Saabas's method.
+
+        Each split on an account's path changes its logit, and the change is credited to the split's feature.
+        """
         rows, total = self._rows(table), np.zeros((len(table), len(self.names)))
-        for booster, (moves, first_leaves) in zip(self._boosters, self._moves, strict=True):
+        for booster, (deltas, first_leaves) in zip(self._boosters, self._leaf_contributions, strict=True):
             leaves = np.asarray(booster.predict(rows, pred_leaf=True)).reshape(len(rows), -1) + first_leaves
             starts = np.arange(len(rows) + 1) * len(first_leaves)
-            reached = sparse.csr_array((np.ones(leaves.size), leaves.ravel(), starts), (len(rows), moves.shape[0]))
-            total += (reached @ moves).toarray()
-        total[np.isnan(self._known(table)) & ~self._informative_missing(table)] = 0
+            reached = sparse.csr_array((np.ones(leaves.size), leaves.ravel(), starts), (len(rows), deltas.shape[0]))
+            total += (reached @ deltas).toarray()
+        total[np.isnan(self._masked(table)) & ~self._informative_missing(table)] = 0
         return dict(zip(self.names, total.T / len(self.ensembles), strict=True))
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
-        credit = np.where(np.isnan(self._known(table)), _MISSING_EVIDENCE * self._informative_missing(table), 1)
+        """Return the share of the trees' gain that comes from scalars which each account of `table` has."""
+        credit = np.where(np.isnan(self._masked(table)), _MISSING_EVIDENCE * self._informative_missing(table), 1)
         return credit @ self._gain_shares
 
     def _informative_missing(self, table: FeatureTable) -> np.ndarray:
-        """A number that the whole input lacks, or that its crawl cannot support, says nothing about an account."""
+        """Flag where a missing value is informative: not if the whole input lacks the scalar, or it is withheld."""
         is_given = np.isin(self.names, list(table.scalars)) & ~table.is_withheld(self.names)
         return self.seen_missing & is_given & (self.masking is None)
 
-    def _known(self, table: FeatureTable) -> np.ndarray:
+    def _masked(self, table: FeatureTable) -> np.ndarray:
         return self.masking.matrix(table, self.names) if self.masking else table.matrix(self.names)
 
     def _rows(self, table: FeatureTable) -> np.ndarray:
-        # LightGBM reads a gap that it never met in training as zero, and "no followers" is no neutral guess.
-        rows = self._known(table)
+        # LightGBM reads a NaN that it never met in training as zero, and "no followers" is no neutral guess.
+        rows = self._masked(table)
         return rows if self.masking else np.where(np.isnan(rows) & ~self._informative_missing(table), self.median, rows)
 
     @cached_property
@@ -124,26 +155,26 @@ class TreeModel:
         return gain / max(gain.sum(), 1e-12)
 
     @cached_property
-    def _moves(self) -> list[tuple[sparse.csr_array, np.ndarray]]:
+    def _leaf_contributions(self) -> list[tuple[sparse.csr_array, np.ndarray]]:
         return [_path_contributions(booster) for booster in self._boosters]
 
 
 def _path_contributions(booster: lightgbm.Booster) -> tuple[sparse.csr_array, np.ndarray]:
-    """A row for each leaf with the moves that lead to it, by number; and the row of each tree's first leaf."""
+    """Return a leaves x features matrix of contributions, and the row of each tree's first leaf."""
     trees = booster.dump_model()["tree_info"]
     firsts = np.cumsum([0, *(tree["num_leaves"] for tree in trees)])
     cells: list[tuple[int, int, float]] = []
 
     def descend(node: dict[str, Any], first: int, path: list[tuple[int, float]]) -> None:
         if "split_feature" not in node:
-            cells.extend((first + node["leaf_index"], number, move) for number, move in path)
+            cells.extend((first + node["leaf_index"], column, delta) for column, delta in path)
             return
         for child in (node["left_child"], node["right_child"]):
-            move = child.get("internal_value", child.get("leaf_value")) - node["internal_value"]
-            descend(child, first, [*path, (node["split_feature"], move)])
+            delta = child.get("internal_value", child.get("leaf_value")) - node["internal_value"]
+            descend(child, first, [*path, (node["split_feature"], delta)])
 
     for tree, first in zip(trees, firsts.tolist(), strict=False):
         descend(tree["tree_structure"], first, [])
-    leaves, scalars, moves = np.reshape(cells, (-1, 3)).T
+    leaves, columns, deltas = np.reshape(cells, (-1, 3)).T
     shape = (firsts[-1], booster.num_feature())
-    return sparse.csr_array((moves, (leaves.astype(int), scalars.astype(int))), shape), firsts[:-1]
+    return sparse.csr_array((deltas, (leaves.astype(int), columns.astype(int))), shape), firsts[:-1]

@@ -1,7 +1,6 @@
 """EGSLA's head: labels spread over the graph of accounts, and new accounts take their neighbours' scores."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,13 +15,18 @@ from trustnet.heads.calibration import fit_stack, inner_folds
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.propagation.graph import Graph
 from trustnet.heads.reasons import strongest_reasons
-from trustnet.heads.state import Json, load_state, save_state
 
 _TOLERANCE = 1e-7
 
 
 def propagate(graph: sparse.csr_array, seeds: np.ndarray, alpha: float) -> np.ndarray:
-    """The fixed point of F = (1 - alpha) B + alpha S F, where S is the graph with its degrees divided out."""
+    """Run label spreading to the fixed point of F = (1 - alpha) B + alpha S F.
+
+    Args:
+        graph: The edge weights. S is this matrix, symmetrically normalised.
+        seeds: B, with a column for each class.
+        alpha: The share of a node's score that comes from its neighbours.
+    """
     scale = sparse.diags_array(1 / np.sqrt(np.maximum(graph.sum(1), 1e-12)))
     normalised, scores = scale @ graph @ scale, seeds.astype(float)
     for _ in range(int(np.log(_TOLERANCE) / np.log(alpha)) + 1):
@@ -32,22 +36,41 @@ def propagate(graph: sparse.csr_array, seeds: np.ndarray, alpha: float) -> np.nd
 
 @dataclass(frozen=True)
 class PropagationState:
+    """What a `PropagationHead` has fitted.
+
+    Attributes:
+        graph: The graph of the training accounts.
+        fake_share: Each node's propagated score, with both classes weighted equally.
+        slope: The slope of the calibration.
+        intercept: Its intercept.
+        kinds: The classifier of kinds of fake.
+    """
+
     graph: Graph
-    fake_share: np.ndarray  # of each account in the graph, with both classes weighing the same
+    fake_share: np.ndarray
     slope: float
     intercept: float
     kinds: KindModel
 
 
 class PropagationHead(Head):
+    """Semi-supervised label propagation on a graph of similar accounts.
+
+    Attributes:
+        neighbours: How many edges an account gets from each source.
+        alpha: The share of a node's score that comes from its neighbours.
+        numbers: The scalar features of the "behaviour" view.
+    """
+
+    state_type = PropagationState
     neighbours: PositiveInt = 10
     alpha: float = Field(0.8, gt=0, lt=1)
-    numbers: list[str]  # what "behaviour" is
+    numbers: list[str]
 
     _fitted: PropagationState = PrivateAttr()
 
     def fit(self, table: FeatureTable, labels: pl.Series) -> None:
-        """Accounts without a label are part of the graph too."""
+        """Build the graph from all accounts, labelled or not, and propagate the labels."""
         graph = Graph.fit(table, [name for name in table.known_scalars() if name in self.numbers])
         if not graph.views:
             raise InputError("EGSLA needs posts with text, created_at or is_repost.")
@@ -57,10 +80,12 @@ class PropagationHead(Head):
         edges = edges - sparse.diags_array(edges.diagonal())
         weights = (edges + edges.T) / 2
         # Calibrated on accounts whose own labels were kept from spreading.
-        unseen = np.zeros(len(rows))
+        out_of_fold = np.zeros(len(rows))
         for train, test in inner_folds(is_fake):
-            unseen[test] = _neighbours_logit(edges[rows[test]], self._fake_share(weights, rows[train], is_fake[train]))
-        (slope,), intercept = fit_stack(unseen[:, None], is_fake)
+            out_of_fold[test] = _neighbours_logit(
+                edges[rows[test]], self._fake_share(weights, rows[train], is_fake[train])
+            )
+        (slope,), intercept = fit_stack(out_of_fold[:, None], is_fake)
         kinds = KindModel.fit(labelled.take(is_fake), labels.filter(is_fake))
         self._fitted = PropagationState(graph, self._fake_share(weights, rows, is_fake), float(slope), intercept, kinds)
 
@@ -73,15 +98,8 @@ class PropagationHead(Head):
     def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
         edges = self._fitted.graph.edges(table, self.neighbours)
         contributions = {name: part @ (self._fitted.fake_share - 0.5) for name, part in edges.items()}
-        return strongest_reasons(
-            FeatureTable(len(table), descriptions={name: name for name in edges}), contributions, towards_fake, {}
-        )
-
-    def save(self, folder: Path) -> None:
-        save_state(self._fitted, folder)
-
-    def load(self, folder: Path, state: Json) -> None:
-        self._fitted = load_state(PropagationState, folder, state)
+        sources = FeatureTable(len(table), descriptions={name: name for name in edges})
+        return strongest_reasons(sources, contributions, towards_fake, {})
 
     def _fake_share(self, weights: sparse.csr_array, rows: np.ndarray, is_fake: np.ndarray) -> np.ndarray:
         seeds = np.zeros((weights.shape[0], 2))
@@ -91,9 +109,8 @@ class PropagationHead(Head):
 
     def _logits(self, edges: dict[str, sparse.csr_array]) -> np.ndarray:
         first, *others = edges.values()
-        return (
-            self._fitted.slope * _neighbours_logit(sum(others, first), self._fitted.fake_share) + self._fitted.intercept
-        )
+        fitted = self._fitted
+        return fitted.slope * _neighbours_logit(sum(others, first), fitted.fake_share) + fitted.intercept
 
 
 def _neighbours_logit(edges: sparse.csr_array, fake_share: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -17,31 +16,51 @@ from trustnet.heads.neighbours import Affinity, NeighbourIndex, affinity_graph
 from trustnet.heads.space import FeatureSpace
 from trustnet.heads.spectral.partition import partition
 from trustnet.heads.spectral.summaries import ClusterSummary, summarise_clusters
-from trustnet.heads.state import Json, load_state, save_state
 
 _SAME_POINT = 1e-3  # squared distance; above the rounding in faiss's float32 sums
 
 
 @dataclass(frozen=True)
 class Clustering:
+    """What a `SpectralHead` has fitted.
+
+    Attributes:
+        space: The feature space.
+        points: The distinct training points.
+        clusters: The cluster of each point.
+        summaries: The description of each cluster.
+    """
+
     space: FeatureSpace
-    points: np.ndarray  # distinct
+    points: np.ndarray
     clusters: np.ndarray
     summaries: list[ClusterSummary]
 
     @cached_property
     def index(self) -> NeighbourIndex:
+        """The nearest-neighbour index of `points`."""
         return NeighbourIndex(self.points)
 
 
 class SpectralHead(Head):
+    """Spectral clustering on a nearest-neighbour graph of accounts.
+
+    Attributes:
+        clusters: How many clusters to fit.
+        neighbours: The neighbours of each account in the graph. As in scikit-learn, it counts as its own nearest.
+        affinity: How edges are weighted.
+        space: Whether to compare accounts by scalar features (`numbers`) or by `embeddings`.
+        numbers: The scalar features, as names or as patterns such as `topic_*`.
+    """
+
+    state_type = Clustering
     abilities = frozenset({"cluster", "embed"})
 
     clusters: PositiveInt = 3
-    neighbours: int = Field(default=10, ge=2)  # an account counts as its own nearest, as in scikit-learn
+    neighbours: int = Field(default=10, ge=2)
     affinity: Affinity = "neighbours"
     space: Literal["numbers", "embeddings"] = "numbers"
-    numbers: list[str] = Field(default=["*"])  # names or patterns, such as topic_*
+    numbers: list[str] = Field(default=["*"])
 
     _fitted: Clustering = PrivateAttr()
 
@@ -53,7 +72,7 @@ class SpectralHead(Head):
         self.fit_assign(table, labels)
 
     def fit_assign(self, table: FeatureTable, labels: pl.Series) -> np.ndarray:
-        """Labels only name the clusters, and may all be null. Cluster 0 is the largest."""
+        """Fit the clusters, numbered from the largest."""
         space = self._fit_space(table)
         # Copies of a row would fill each other's neighbour lists and break off the graph, so they count as one point.
         points, point_of, copies = _distinct_rows(space.transform(table)[0])
@@ -72,7 +91,7 @@ class SpectralHead(Head):
         return self._membership(table)[0].argmax(1)
 
     def predict(self, table: FeatureTable) -> Prediction:
-        """An account is as likely to be fake as the labelled accounts of the clusters around it."""
+        """Score an account by the share of fakes among the labelled accounts of its neighbours' clusters."""
         labelled, fakes = np.array([(summary.labelled, summary.fakes) for summary in self.summaries]).T
         if not 0 < fakes.sum() < labelled.sum():
             raise InputError("These clusters were fitted without both classes of label, so they cannot score.")
@@ -89,12 +108,6 @@ class SpectralHead(Head):
         ]
         return pl.Series(descriptions).gather(self.assign(table))
 
-    def save(self, folder: Path) -> None:
-        save_state(self._fitted, folder)
-
-    def load(self, folder: Path, state: Json) -> None:
-        self._fitted = load_state(Clustering, folder, state)
-
     def _fit_space(self, table: FeatureTable) -> FeatureSpace:
         if self.space == "embeddings":
             embeddings = [name for name, vector in table.vectors.items() if vector.is_dense and vector.present.any()]
@@ -107,7 +120,7 @@ class SpectralHead(Head):
         return FeatureSpace.fit(table, scalars, [])
 
     def _membership(self, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
-        """Each account's vote over the clusters, and its evidence. A fitted account keeps its own cluster."""
+        """Return each account's soft cluster membership, and its evidence. A training account keeps its own cluster."""
         fitted = self._fitted
         points, evidence = fitted.space.transform(table)
         distances, indices = fitted.index.search(points, self.neighbours)

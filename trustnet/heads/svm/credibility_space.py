@@ -1,4 +1,4 @@
-"""UCSSVM's plane: each account as a point of profile credibility and content credibility."""
+"""UCSSVM's feature space, with the two axes profile credibility and content credibility."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,13 +13,16 @@ AXES = ["profile credibility", "content credibility"]
 _BREADTHS = ["influence_breadth", "spread_breadth"]
 
 
-def ladder(scaled: np.ndarray, steps: int) -> np.ndarray:
-    """Values from 0 to 1 onto `steps` equal steps, also from 0 to 1."""
+def quantise(scaled: np.ndarray, steps: int) -> np.ndarray:
+    """Quantise `scaled`, from 0 to 1, into `steps` equal levels, also from 0 to 1."""
     return np.minimum(np.floor(scaled * steps), steps - 1) / (steps - 1)
 
 
 def entropy_weights(columns: list[np.ndarray]) -> np.ndarray:
-    """The normalised leading eigenvector of the matrix of ratios of 1 - normalised entropy."""
+    """Return a weight for each of `columns` by the entropy weight method.
+
+    The weights are the normalised leading eigenvector of the matrix of ratios of 1 - normalised entropy.
+    """
     counts = [np.unique(column[~np.isnan(column)], return_counts=True)[1] for column in columns]
     # A column of one value has no entropy, but it tells no accounts apart either.
     order = np.array([1 - entropy(count) / np.log(len(count)) if len(count) > 1 else 0 for count in counts]).clip(1e-9)
@@ -30,13 +33,23 @@ def entropy_weights(columns: list[np.ndarray]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class CredibilitySpace:
+    """The transformer from credibility measures to UCSSVM's two axes.
+
+    Attributes:
+        steps: How many levels a count is quantised to.
+        ranges: The training range of each count.
+        weights: The entropy weight of each measure of the profile's influence.
+        means: The training mean of each measure, for imputation.
+    """
+
     steps: int
     ranges: LogRanges
-    weights: dict[str, float]  # of the profile's influence
-    means: dict[str, float]  # stand in for a measure that an account lacks
+    weights: dict[str, float]
+    means: dict[str, float]
 
     @classmethod
     def fit(cls, table: FeatureTable, steps: int) -> Self:
+        """Fit on `table`, with counts quantised to `steps` levels."""
         ranges = LogRanges.fit(table, ["mutual_followers", *_BREADTHS])
         given = [name for name in table.known_scalars() if name.endswith("_step") or name == "integrity"]
         measures = _measures(table, given, ranges, steps)
@@ -46,19 +59,22 @@ class CredibilitySpace:
         return cls(steps, ranges, dict(zip(influence, weights, strict=True)), means)
 
     def transform(self, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
-        """The points, and the share of each account's measures that are known."""
+        """Return the point of each account of `table`, and the weighted share of its measures that are known."""
         points, known = np.zeros((len(table), 2)), np.zeros(len(table))
         for name, values in _measures(table, list(self.means), self.ranges, self.steps).items():
             points[:, int(name in _BREADTHS)] += self.weights.get(name, 1) * np.nan_to_num(values, nan=self.means[name])
-            known += ~np.isnan(values) * _telling(name)
-        return points, known / sum(map(_telling, self.means))
+            known += ~np.isnan(values) * _evidence_weight(name)
+        return points, known / sum(map(_evidence_weight, self.means))
 
 
-def _telling(name: str) -> float:
-    """A blank profile is known to be blank, but that alone is too little to judge by."""
+def _evidence_weight(name: str) -> float:
+    """Return a measure's weight as evidence.
+
+    Profile measures weigh little: a blank profile is too little to judge by.
+    """
     return 2.0 if name in _BREADTHS else 0.5
 
 
 def _measures(table: FeatureTable, given: list[str], ranges: LogRanges, steps: int) -> dict[str, np.ndarray]:
-    counts = {name: ladder(values, steps) for name, values in ranges.transform(table).items()}
+    counts = {name: quantise(values, steps) for name, values in ranges.transform(table).items()}
     return dict(zip(given, table.matrix(given).T, strict=True)) | counts

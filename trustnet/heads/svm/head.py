@@ -1,7 +1,6 @@
-"""UCSSVM's head: a soft-margin SVM on the credibility plane."""
+"""UCSSVM's head: a soft-margin linear SVM on profile and content credibility."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -15,7 +14,6 @@ from trustnet.heads.base import Head, Prediction, labelled_rows
 from trustnet.heads.calibration import fit_stack, inner_folds
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import strongest_reasons
-from trustnet.heads.state import Json, load_state, save_state
 from trustnet.heads.svm.credibility_space import AXES, CredibilitySpace
 
 PENALTIES = [10.0**power for power in range(-3, 4)]
@@ -23,18 +21,38 @@ PENALTIES = [10.0**power for power in range(-3, 4)]
 
 @dataclass(frozen=True)
 class SvmState:
+    """What an `SvmHead` has fitted.
+
+    Attributes:
+        space: The two credibility axes.
+        penalty: The C that was chosen.
+        slope: The weight of each axis in the calibrated logit.
+        intercept: The bias of that logit.
+        centre: The mean training point.
+        typical: The median point of genuine accounts.
+        kinds: The classifier of kinds of fake.
+    """
+
     space: CredibilitySpace
-    penalty: float | None  # the C that was chosen
+    penalty: float | None
     slope: np.ndarray
-    intercept: float  # with `slope`, a calibrated logit of being fake
+    intercept: float
     centre: np.ndarray
     typical: np.ndarray
     kinds: KindModel
 
 
 class SvmHead(Head):
+    """A linear classifier on profile and content credibility.
+
+    Attributes:
+        steps: How many levels a count is quantised to.
+        separator: `svm`, or `sum` for the paper's baseline, which adds the two credibilities.
+    """
+
+    state_type = SvmState
     steps: int = Field(10, ge=2)
-    separator: Literal["svm", "sum"] = "svm"  # the sum of the two credibilities is the paper's baseline
+    separator: Literal["svm", "sum"] = "svm"
 
     _fitted: SvmState = PrivateAttr()
 
@@ -50,7 +68,7 @@ class SvmHead(Head):
         penalty, line = None, np.array([-1.0, -1.0, points.sum(1).mean()])
         if self.separator == "svm":
             penalty = best_penalty(points, is_fake)
-            line = fit_line(points, is_fake, penalty)
+            line = fit_linear_svm(points, is_fake, penalty)
         # A line has three parameters and cannot memorise, so its own training margins serve to calibrate it.
         margins = points @ line[:2] + line[2]
         spread = max(margins.std(), 1e-9)
@@ -75,26 +93,28 @@ class SvmHead(Head):
         axes = FeatureTable(len(table), values, descriptions={name: name for name in AXES})
         return strongest_reasons(axes, contributions, towards_fake, typical)
 
-    def save(self, folder: Path) -> None:
-        save_state(self._fitted, folder)
-
-    def load(self, folder: Path, state: Json) -> None:
-        self._fitted = load_state(SvmState, folder, state)
-
 
 def best_penalty(points: np.ndarray, is_fake: np.ndarray) -> float:
-    """The C of the best cross-validated balanced accuracy, and the smallest among equals."""
+    """Return the C with the best cross-validated balanced accuracy on `points` and `is_fake`, the least if tied."""
     right = np.zeros(len(PENALTIES))
     for train, test in inner_folds(is_fake):
         for index, penalty in enumerate(PENALTIES):
-            line = fit_line(points[train], is_fake[train], penalty)
+            line = fit_linear_svm(points[train], is_fake[train], penalty)
             correct = (points[test] @ line[:2] + line[2] > 0) == is_fake[test]
             right[index] += correct[is_fake[test]].mean() + correct[~is_fake[test]].mean()
     return PENALTIES[right.round(9).argmax()]
 
 
-def fit_line(points: np.ndarray, is_fake: np.ndarray, penalty: float) -> np.ndarray:
-    """Two slopes and an intercept. Ladders leave few distinct points, so any number of accounts is a small problem."""
+def fit_linear_svm(points: np.ndarray, is_fake: np.ndarray, penalty: float) -> np.ndarray:
+    """Fit a linear SVM, and return its two weights and its intercept.
+
+    Quantising leaves few distinct points, so the problem is small for any number of accounts.
+
+    Args:
+        points: The two credibilities of each account.
+        is_fake: Whether each account is fake.
+        penalty: The SVM's C.
+    """
     from sklearn.svm import SVC
 
     rows, copies = np.unique(np.column_stack([points.round(2), is_fake]), axis=0, return_counts=True)
