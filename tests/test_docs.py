@@ -1,10 +1,12 @@
 """The manual's commands, code, configs and links."""
 
+import inspect
 import re
 import runpy
 import shlex
 import shutil
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
@@ -99,6 +101,38 @@ def test_each_shipped_config_loads(path, run, capsys):
         with pytest.raises(SystemExit, match="0"):
             run("fit", "--config", path, "--data.path", "DATA", "--print_config")
         assert "class_path: trustnet.models." in capsys.readouterr().out
+
+
+def api_sections():
+    """The text under each heading of the API reference."""
+    parts = re.split(r"^#+ (.*)\n", (ROOT / "docs/api.md").read_text(encoding="utf-8"), flags=re.M)
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+PUBLIC = [*trustnet.__all__, *(f"Detector.{name}" for name in vars(Detector) if not name.startswith("_"))]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_api_reference_has_each_public_name_and_argument(name):
+    sections, public = api_sections(), attrgetter(name)(trustnet)
+    if isinstance(public, property):
+        assert f"| `{name}` |" in sections["Properties"]
+        return
+    text = sections[name]
+    if public is trustnet.InputError:
+        return
+    given = inspect.signature(public).parameters.values()
+    parameters = [each.replace(annotation=each.empty) for each in given if each.name != "self"]
+    if public is not trustnet.Layout:  # its fields are a table
+        assert f"`{name}{inspect.Signature(parameters)}`" in text
+    common = re.findall(r"^\| `(\w+)` \|", sections["Common arguments"], re.M)
+    assert [each.name for each in parameters if f"`{each.name}`" not in text and each.name not in common] == []
+
+
+def test_the_api_reference_has_no_name_that_is_gone():
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    named = {*re.findall(r"^### (.*)", page, re.M), *re.findall(r"`(Detector\.\w+)`", page)}
+    assert named - {*PUBLIC, "Properties"} == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
