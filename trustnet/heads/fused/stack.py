@@ -18,10 +18,10 @@ from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import typical_values
 
 # A few labels cannot weigh the members, so the weights are pulled towards these, in logits for each standard deviation.
-_TREES, _MONOTONE_TREES, _PROFILE_TREES, _KERNEL, _PRIOR = 0.7, 0.2, 0.5, 0.7, 0.4
-_VECTORS = {"post_ngrams": 0.7, "text_embedding": 0.3, "tuned_text": 0.3}
+_TREES, _MONOTONE_TREES, _PROFILE_TREES, _KERNEL, _PRIOR = 0.4, 0.1, 0.5, 0.6, 0.3
+_VECTORS = {"post_ngrams": 0.8, "profile_ngrams": 0.15, "text_embedding": 0.3, "tuned_text": 0.3}
 _FEW_LABELS = 100  # beyond these, the prior weights of the monotone and profile trees shrink
-_PRIOR_STRENGTH = 5.0
+_PRIOR_STRENGTH = 15.0
 # Set so that a model moved to another platform calls almost no one fake, and loses few of its own platform's fakes.
 _FAKE_QUANTILE, _MISSING_PENALTY = 0.9, 8.0
 
