@@ -24,8 +24,8 @@ def save(folder, characters, make_model, *more):
     return str(folder)
 
 
-def bert(folder, characters):
-    return save(folder, characters, lambda text: transformers.BertModel(transformers.BertConfig(**text)))
+def bert(folder, characters, **config):
+    return save(folder, characters, lambda text: transformers.BertModel(transformers.BertConfig(**text, **config)))
 
 
 def siglip(folder, characters):
@@ -40,6 +40,7 @@ def siglip(folder, characters):
 
 def chinese_clip(folder, characters):
     def model(text):
+        text |= {"initializer_range": 0.2}  # with the default, every text would get the same vector
         config = transformers.ChineseCLIPConfig(text_config=text, vision_config=VISION, projection_dim=16)
         return transformers.ChineseCLIPModel(config)
 

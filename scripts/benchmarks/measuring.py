@@ -69,5 +69,4 @@ def matrix_peak(device: Any, dtype: Any) -> float:
 
     side = 8192 if device.type == "cuda" else 2048
     left, right = (torch.randn(side, side, device=device).to(dtype) for _ in range(2))
-    product = torch._int_mm if dtype == torch.int8 else torch.mm
-    return 2 * side**3 / min(timed(lambda: product(left, right.T)[0, 0].item())[1] for _ in range(20))
+    return 2 * side**3 / min(timed(lambda: (left @ right.T)[0, 0].item())[1] for _ in range(20))

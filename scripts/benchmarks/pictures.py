@@ -14,7 +14,7 @@ from trustnet.models.forgery.network import ForgeryDetector
 
 
 def both_modules(folder: Path, device: str) -> Iterator[Row]:
-    first, *names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.jpg"))[:121]
+    first, *names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.jpg"))[:33]
     features = ImageFeatures()
     with scratch_with_empty_cache():
         encoder = features.readers(device).pictures
@@ -33,10 +33,10 @@ def both_modules(folder: Path, device: str) -> Iterator[Row]:
 
     one(first)
     exact, seconds = timed(list, map(one, names))
-    odds, vectors = map(np.stack, zip(*exact, strict=True))
+    logits, vectors = map(np.stack, zip(*exact, strict=True))
     cosine, shift = (
         (ours["consistency"].values * vectors).sum(1).min(),
-        np.abs(ours["forgery"].values - odds).max(),
+        np.abs(ours["forgery"].values - logits).max(),
     )
     yield Row(
         "both picture modules",

@@ -3,16 +3,32 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
+import tiny_models
 import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
 from trustnet import InputError
 from trustnet.data.batches.pretrained import Pretrained
+from trustnet.encoding.int8 import Int8Linear, TokenScaler
+from trustnet.features.text.semantics import DEFAULT_ENCODER
 from trustnet.features.text.text_encoder import TextEncoder
 from trustnet.features.text.topics import TopicFeatures
+from trustnet.models.hardware import picks_int8
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
+needs_int8 = pytest.mark.skipif(not picks_int8(torch.device("cpu"), "auto"), reason="needs an x86 CPU")
+
+
+def worst_error(found, exact):
+    """Relative to how far texts lie apart. Cosines would hide a fault, as a random model's vectors are all alike."""
+    return np.linalg.norm(found - exact, axis=1).max() / np.linalg.norm(exact - exact.mean(0), axis=1).mean()
+
+
+@pytest.fixture(scope="module")
+def tiny_bert(tmp_path_factory, characters):
+    """With the default, small weights, its layers would barely change the embeddings, and their faults not show."""
+    return tiny_models.bert(tmp_path_factory.mktemp("bert"), characters, initializer_range=0.1)
 
 
 @pytest.fixture
@@ -39,19 +55,42 @@ def test_batches_and_padding_give_what_transformers_gives_for_each_text_alone(ti
 
 
 def test_bfloat16_stays_close(encoder, texts):
-    full, half = (torch.from_numpy(encoder(precision=name).encode(texts)) for name in ("float32", "bfloat16"))
-    assert not torch.equal(full, half)
-    assert torch.cosine_similarity(full, half).min() > 0.999
+    assert 0 < worst_error(encoder(precision="bfloat16").encode(texts), encoder().encode(texts)) < 0.05
 
 
-@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs an x86 CPU")
-def test_int8_stays_close_and_no_text_depends_on_its_batch(encoder, texts, monkeypatch):
-    monkeypatch.setattr("trustnet.encoding.inference._NARROWEST_INT8", 0)
-    batched, alone = encoder(precision="int8"), encoder(precision="int8", token_budget=1, max_tokens=255)
-    exact, rounded, single = (torch.from_numpy(each.encode(texts)) for each in (encoder(), batched, alone))
-    assert "Int8Linear" in str(batched.runner.network)
-    assert torch.cosine_similarity(exact, rounded).min() > 0.995
-    assert torch.cosine_similarity(single, rounded).min() > 0.999
+@needs_int8
+@pytest.mark.parametrize("flags", [[], ["avx512_bf16"]], ids=["float32", "bfloat16"])
+def test_int8_stays_close(encoder, texts, monkeypatch, flags):
+    for module in ("hardware", "inference"):
+        monkeypatch.setattr(f"trustnet.models.{module}.cpu_flags", lambda: flags)
+    monkeypatch.setattr("trustnet.encoding.inference._MIN_INT8_WIDTH", 0)
+    quantised = encoder(precision="int8")
+    assert 0 < worst_error(quantised.encode(texts), encoder().encode(texts)) < 0.05
+    assert sum(isinstance(module, Int8Linear) for module in quantised.runner.network.modules()) == 12
+
+
+@needs_int8
+@pytest.mark.parametrize("activation", [torch.nn.Identity(), torch.nn.GELU()], ids=str)
+@pytest.mark.parametrize("bias", [True, False])
+def test_int8_rounds_each_token_alone_whatever_its_size(activation, bias):
+    torch.manual_seed(0)
+    linear, outlier_channel = torch.nn.Linear(64, 32, bias).requires_grad_(False), torch.tensor([30.0] + [1.0] * 63)
+    example, tokens = activation(torch.randn(2, 50, 64)) * outlier_channel
+    tokens *= torch.logspace(-2, 2, 50)[:, None]
+    layer = Int8Linear(linear, TokenScaler(example, is_shared=False))
+    together = layer(tokens)
+    assert torch.equal(together, torch.cat([layer(token[None]) for token in tokens]))
+    assert ((together - linear(tokens)).norm(dim=1) / tokens.norm(dim=1)).max() < 0.05
+    assert torch.equal(layer(torch.zeros(1, 64)), linear(torch.zeros(1, 64)))
+
+
+@needs_int8
+def test_int8_stays_close_on_the_default_encoder(encoder, texts):
+    """Downloads it. Only a pretrained model has outlier channels."""
+    exact, rounded = (
+        torch.from_numpy(encoder(DEFAULT_ENCODER, precision=name).encode(texts[:24])) for name in ("float32", "int8")
+    )
+    assert 0.995 < torch.cosine_similarity(exact, rounded).mean() < 1
 
 
 def test_each_distinct_text_is_encoded_once_ever(encoder, texts):

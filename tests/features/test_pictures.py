@@ -105,8 +105,10 @@ def test_a_pictures_scores_do_not_depend_on_its_batch(tiny_images, folder, tmp_p
     scores = []
     for rows in (pairs, pairs.tail(1)):
         monkeypatch.setenv("TRUSTNET_CACHE", str(tmp_path / str(rows.height)))
-        scores.append(ImageFeatures(**tiny_images).score_pairs(rows, folder).select("forgery", "consistency").row(-1))
-    assert scores[0] == pytest.approx(scores[1], abs=0.02)
+        scores.append(ImageFeatures(**tiny_images).score_pairs(rows, folder).select("forgery", "consistency"))
+    together, alone = (each.to_numpy() for each in scores)
+    # The scale is how far apart the pictures of its batch lie, since a tiny model scores them all alike.
+    assert (np.abs(together[-1] - alone[0]) < together[-4:].std(0) / 10).all()
 
 
 def test_features_are_means_over_the_pictures_that_can_be_read(tiny_images, folder, caplog):

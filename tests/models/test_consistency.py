@@ -64,12 +64,15 @@ def library_logits(name, folder, pictures):
 
 
 @pytest.mark.parametrize("name", ["siglip", "chinese_clip", "open_clip"])
-def test_scores_are_the_diagonal_of_the_librarys_own_logits(dual_encoders, data, tmp_path, name):
+def test_scores_are_the_diagonal_of_the_librarys_own_logits(dual_encoders, data, tmp_path, name, monkeypatch):
+    monkeypatch.setattr("trustnet.encoding.inference.cpu_flags", lambda: ["avx512_bf16"])  # for its own attention
     pictures = [Image.open(data / f"images/{number}.jpg").resize((96, 48)) for number in range(2)]
     for number, picture in enumerate(pictures):
         picture.save(tmp_path / f"{number}.png")
-    expected = library_logits(name, dual_encoders[name]["encoder"], pictures).diagonal()
-    for precision, tolerance in (("float32", 0.03), ("bfloat16", 0.3)):
+    logits = library_logits(name, dual_encoders[name]["encoder"], pictures)
+    expected = logits.diagonal()
+    assert (expected - logits.fliplr().diagonal()).abs().max() > 0.4  # so the wrong text would show
+    for precision, tolerance in (("float32", 0.01), ("bfloat16", 0.2)):
         found = scores(dual_encoders[name], tmp_path, ["0.png", "1.png"], TEXTS, precision)
         np.testing.assert_allclose(found, expected, atol=tolerance)
 

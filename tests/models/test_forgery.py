@@ -16,7 +16,7 @@ from trustnet import InputError
 from trustnet.data.batches.decoding import Framing, load_image
 from trustnet.data.batches.prepare import prepare_pictures
 from trustnet.features.pictures.group import ImageFeatures
-from trustnet.models.forgery.echo import echoes
+from trustnet.models.forgery.echo import copy_move_evidence
 from trustnet.models.forgery.forging import KINDS, forge
 from trustnet.models.forgery.hierarchy import GatedHeads, hierarchy_loss
 from trustnet.models.forgery.network import ForgeryDetector
@@ -56,12 +56,12 @@ def test_a_forgery_changes_its_mask_and_little_else(kind, seed):
     assert not changed[torch.nn.functional.max_pool2d(mask, 5, 1, 2) == 0].any()
 
 
-def test_the_echo_marks_a_copy_and_its_original():
+def test_copy_move_evidence_marks_a_copy_and_its_original():
     copied = noise(0)
     copied[:, 56:88, 48:80] = copied[:, 8:40, 8:40]
-    maps, figures = echoes(torch.stack([noise(0), copied, torch.zeros(3, 96, 96)]))
-    assert (figures[1] > figures[0] + 1).all()
-    assert figures.isfinite().all()
+    maps, statistics = copy_move_evidence(torch.stack([noise(0), copied, torch.zeros(3, 96, 96)]))
+    assert (statistics[1] > statistics[0] + 1).all()
+    assert statistics.isfinite().all()
     assert min(maps[1, 0, 3, 3], maps[1, 0, 9, 8]) > 0.8 > 0.3 > maps[1, 0, 9, 1]
 
 
@@ -90,7 +90,7 @@ def test_the_shipped_detector_notices_a_copy():
     copied = original.clone()
     copied[:, 130:200, 120:190] = original[:, 20:90, 30:100]
     with torch.no_grad():
-        before, after = network(torch.stack([original, copied]).byte()).odds
+        before, after = network(torch.stack([original, copied]).byte()).logit
     assert after > before + 3
 
 

@@ -102,11 +102,17 @@ def test_the_interval_net_learns_and_resumes(run, data, tmp_path):
     assert second["val_loss"].min() < first["val_loss"][0] / 2
 
 
-def test_the_domain_classifier_resumes_without_its_frozen_weights(fit_domain, tmp_path):
+def test_the_domain_classifier_resumes_without_its_frozen_weights(fit_domain, tmp_path, monkeypatch):
     assert fit_domain(tmp_path, "--trainer.max_epochs", 1) == 0
-    assert not any("embeddings" in name for name in torch.load(tmp_path / "checkpoints/last.ckpt")["state_dict"])
-    assert fit_domain(tmp_path, "--resume") == 0
-    assert logged(tmp_path, 1)["val_loss"].min() < logged(tmp_path)["val_loss"].min()
+    stored = torch.load(tmp_path / "checkpoints/last.ckpt")["state_dict"]
+    assert not any("embeddings" in name for name in stored)
+    assert any(name.endswith(".up.weight") and tensor.any() for name, tensor in stored.items())
+    # Without updates, it must end on the weights that it resumed from.
+    monkeypatch.setattr(torch.optim.AdamW, "step", lambda self, closure: closure())
+    assert fit_domain(tmp_path, "--resume", "--trainer.max_epochs", 2) == 0
+    resumed = torch.load(tmp_path / "checkpoints/last.ckpt")
+    assert resumed["epoch"] == 1
+    torch.testing.assert_close(resumed["state_dict"], stored)
 
 
 def test_deeptrust_learns_from_a_features_file_and_stops_early(run, data, frames, configs, tmp_path):

@@ -1,67 +1,38 @@
-"""A network on its device, with its pretrained part made as fast as that device allows."""
+"""Preparation of a network for fast inference on its device."""
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from trustnet.encoding.int8 import quantise_linear_layers
-from trustnet.models.hardware import cpu_has_bfloat16
+from trustnet.models.hardware import cpu_flags
 from trustnet.models.network import Backbone
 
-# Blocks that apply an activation straight to a linear layer's output: the names of the two.
-_FEED_FORWARD = {
-    "BertIntermediate": ("dense", "intermediate_act_fn"),
-    "XLMRobertaIntermediate": ("dense", "intermediate_act_fn"),
-    "SiglipMLP": ("fc1", "activation_fn"),
-    "Mlp": ("fc1", "act"),
-}
 # Model types of transformers whose attention is no more than `_attend`.
 _PLAIN_ATTENTION = ("bert", "xlm-roberta", "siglip", "chinese_clip")
-_NARROWEST_INT8 = 768  # in narrower layers, rounding the inputs costs more than int8 gains over bfloat16
+_MIN_INT8_WIDTH = 768  # in narrower layers, rounding the inputs costs more than int8 gains over bfloat16
 
 
-class PackedLinear(nn.Module):
-    """A linear layer whose weights are laid out for oneDNN once, and not again on every call."""
+def prepare_for_inference(
+    network: nn.Module, device: torch.device, dtype: torch.dtype, int8: bool = False
+) -> nn.Module:
+    """Move a network to a device in eval mode, and lower the precision of its backbones.
 
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
-        self.then: tuple[str, list[float], str] = ("none", [], "")
-        # The two operators that torch.compile emits for a frozen model, without its minutes of compiling.
-        self._packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 1024)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs.to(self.weight.dtype), self._packed, self.bias, *self.then)
-
-
-def place(network: nn.Module, device: torch.device, dtype: torch.dtype, int8: bool = False) -> nn.Module:
-    """After this, no gradient flows through the network's backbones."""
+    Args:
+        network: Changed in place, and returned.
+        device: Where it will run.
+        dtype: The floating-point type of its backbones.
+        int8: Whether to quantise their linear layers, which then pass no gradient.
+    """
+    has_bfloat16 = device.type == "cpu" and dtype == torch.bfloat16 and "avx512_bf16" in cpu_flags()
     for backbone in [module for module in network.modules() if isinstance(module, Backbone)]:
         backbone.to(dtype)
-        has_bfloat16 = device.type == "cpu" and dtype == torch.bfloat16 and cpu_has_bfloat16()
         if int8:
-            quantise_linear_layers(backbone, _NARROWEST_INT8 if has_bfloat16 else 0)
-        if has_bfloat16:
-            _pack_linear_layers(backbone)
-            if not torch.cpu.get_capabilities().get("amx_bf16"):
-                _unfuse_attention(backbone)
+            quantise_linear_layers(backbone, _MIN_INT8_WIDTH if has_bfloat16 else 0)
+        if has_bfloat16 and "amx_bf16" not in cpu_flags():
+            _unfuse_attention(backbone)
     return network.eval().to(device)
-
-
-def _pack_linear_layers(backbone: Backbone) -> None:
-    for name, module in list(backbone.named_modules()):
-        if type(module) is nn.Linear:
-            backbone.set_submodule(name, PackedLinear(module))
-    probe = torch.linspace(-4, 4, 33)
-    for block in list(backbone.modules()):
-        linear, activation = _FEED_FORWARD.get(type(block).__name__, ("", ""))
-        if isinstance(packed := getattr(block, linear, None), PackedLinear):
-            for form in ("none", "tanh"):
-                if getattr(block, activation)(probe).allclose(functional.gelu(probe, approximate=form), atol=1e-6):
-                    packed.then = ("gelu", [], form)
-                    setattr(block, activation, nn.Identity())
 
 
 def _unfuse_attention(backbone: Backbone) -> None:

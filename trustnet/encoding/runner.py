@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from trustnet.core.errors import InputError
 from trustnet.encoding.cache import Cache
-from trustnet.encoding.inference import place
+from trustnet.encoding.inference import prepare_for_inference
 from trustnet.models.hardware import Precision, pick_device, pick_dtype, picks_int8
 
 
@@ -30,7 +30,7 @@ class Runner:
 
     @cached_property
     def network(self) -> nn.Module:
-        return place(self._build(), self.device, self.dtype, self.int8)
+        return prepare_for_inference(self._build(), self.device, self.dtype, self.int8)
 
     @torch.inference_mode()
     def run(self, forward: Callable[[Tensor], Tensor], batch: Tensor) -> Tensor:
@@ -45,5 +45,5 @@ class Runner:
             torch.cuda.empty_cache()
 
     def cache(self, **preprocessing: object) -> Cache:
-        backend, precision = f"torch-{self.device.type}", f"{self.dtype}{'+int8' * self.int8}"
+        backend, precision = f"torch-{self.device.type}", f"{self.dtype}{'+dynamic-int8' * self.int8}"
         return Cache({"weights": self.identity, "precision": precision, "backend": backend, **preprocessing})

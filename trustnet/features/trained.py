@@ -1,4 +1,4 @@
-"""Feature groups that run one of our trained networks."""
+"""The base class of feature groups that run a trained network."""
 
 from abc import ABC
 from functools import cached_property
@@ -10,7 +10,11 @@ from trustnet.models.weights import Weights
 
 
 class TrainedFeatures(FeatureGroup, ABC):
-    """A model folder keeps its own copy of the weights, so that it scores the same when the shipped ones change."""
+    """A feature group that saves its weights in the model folder, so that new shipped weights cannot change a model.
+
+    Args:
+        checkpoint: The name of shipped weights, or a folder that `trustnet fit` wrote.
+    """
 
     network: ClassVar[str]
     checkpoint: str

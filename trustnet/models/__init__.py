@@ -1,1 +1,1 @@
-"""The networks, each a plain `nn.Module` beside its `LightningModule`."""
+"""The networks. Each has a plain `nn.Module` and a `LightningModule` that trains it."""

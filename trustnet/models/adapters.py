@@ -1,31 +1,19 @@
-"""Low-rank adapters (LoRA): a few trained numbers on top of a frozen pretrained model."""
+"""Low-rank adapters (LoRA) from peft, on the top layers of a frozen pretrained model."""
 
-import torch
-from torch import Tensor, nn
+from typing import Any
+
+from torch import nn
 
 from trustnet.core.errors import InputError
 
 
-class LowRankAdapter(nn.Module):
-    """A frozen linear layer plus a trained update of low rank, which starts at zero."""
+def top_layers(model: nn.Module, count: int) -> nn.ModuleList:
+    """Return the last layers of each transformer stack. A dual encoder has two stacks.
 
-    def __init__(self, base: nn.Linear, rank: int) -> None:
-        super().__init__()
-        self.base = base
-        self.down = nn.Linear(base.in_features, rank, bias=False)
-        self.up = nn.Linear(rank, base.out_features, bias=False)
-        nn.init.zeros_(self.up.weight)
-
-    @property
-    def weight(self) -> Tensor:
-        return self.base.weight + self.up.weight @ self.down.weight
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.base(inputs) + self.up(self.down(inputs))
-
-
-def top_layers(model: nn.Module, count: int) -> list[nn.Module]:
-    """The last `count` layers of each of the model's stacks. A dual encoder has two."""
+    Args:
+        model: A model of transformers, timm or open_clip.
+        count: Layers to take from each stack.
+    """
     stacks = [
         list(module.children())
         for name, module in model.named_modules()
@@ -33,20 +21,34 @@ def top_layers(model: nn.Module, count: int) -> list[nn.Module]:
     ]
     if not 1 <= count <= (depth := max(map(len, stacks), default=0)):
         raise InputError(f"layers is {count}, but the pretrained model has {depth} layers.")
-    return [layer for stack in stacks for layer in stack[-count:]]
+    return nn.ModuleList(layer for stack in stacks for layer in stack[-count:])
 
 
 def add_adapters(model: nn.Module, layers: int, rank: int) -> None:
-    for layer in top_layers(model, layers):
-        for name, module in list(layer.named_modules()):
-            if type(module) is nn.Linear:  # not the subclass inside nn.MultiheadAttention, which is never called
-                layer.set_submodule(name, LowRankAdapter(module, rank))
+    """Add an adapter to each linear layer of the top layers.
+
+    Args:
+        model: Changed in place.
+        layers: How many of the top layers of each stack get adapters.
+        rank: Rank of each adapter.
+    """
+    from peft import LoraConfig, inject_adapter_in_model
+
+    top = set(top_layers(model, layers).modules())
+    # Not the subclass inside nn.MultiheadAttention, which is never called.
+    targets = [name for name, module in model.named_modules() if module in top and type(module) is nn.Linear]
+    # Stored weights assume a scale, alpha / rank, of 1.
+    inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=targets), model)
 
 
-@torch.no_grad()
 def merge_adapters(model: nn.Module) -> None:
-    """Fold each adapter into its layer, where it costs nothing at inference."""
+    """Merge each adapter into its layer, where it costs nothing at inference.
+
+    Args:
+        model: Changed in place. It need not have adapters.
+    """
+    module: Any
     for name, module in list(model.named_modules()):
-        if isinstance(module, LowRankAdapter):
-            module.base.weight = nn.Parameter(module.weight, requires_grad=False)
-            model.set_submodule(name, module.base)
+        if hasattr(module, "get_base_layer"):  # not isinstance, so that a network without adapters never imports peft
+            module.merge()
+            model.set_submodule(name, module.get_base_layer())

@@ -1,4 +1,4 @@
-"""A pretrained transformer that gives one vector for each text."""
+"""A pretrained text encoder with mean pooling."""
 
 import torch
 from torch import Tensor
@@ -9,22 +9,23 @@ from trustnet.models.network import Backbone
 
 
 class TextBackbone(Backbone):
-    """The mean of the last layer over a text's own tokens."""
+    """A transformer whose output is the mean of its last hidden states over a text's tokens.
+
+    Args:
+        source: The pretrained model.
+    """
 
     def __init__(self, source: Pretrained) -> None:
         super().__init__()
         self.transformer = source.load_model()
         self.transformer.pooler = None
-
-    @property
-    def width(self) -> int:
-        return int(self.transformer.config.hidden_size)
+        self.width: int = self.transformer.config.hidden_size
 
     def forward(self, tokens: Padded) -> Tensor:
         states = self.transformer(input_ids=tokens.values.long(), attention_mask=tokens.mask).last_hidden_state
         mask = tokens.mask[..., None]
         return (states * mask).sum(1, dtype=torch.float32) / mask.sum(1)
 
-    def rehearse(self, generator: torch.Generator) -> None:
+    def calibrate(self, generator: torch.Generator) -> None:
         tokens = torch.randint(self.transformer.config.vocab_size, (8, 32), generator=generator)
         self(Padded(tokens, torch.ones_like(tokens, dtype=torch.bool)))

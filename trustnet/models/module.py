@@ -1,4 +1,4 @@
-"""What the Lightning modules have in common."""
+"""The base class of the Lightning modules."""
 
 import logging
 import warnings
@@ -16,14 +16,14 @@ from torch import Tensor
 from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.data.batches.tensors import Batch
 from trustnet.models.network import Network
-from trustnet.models.weights import Weights
+from trustnet.models.weights import Weights, stored_name
 
 Net = TypeVar("Net", bound=Network)
 
 
 @contextmanager
 def quiet_lightning() -> Iterator[None]:
-    """Silence advice on choices that are made on purpose, such as no workers on a CPU or a frozen encoder."""
+    """Silence Lightning's advice on deliberate choices, such as no workers on a CPU or a frozen encoder."""
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels = [logger.level for logger in loggers]
     with warnings.catch_warnings():
@@ -41,7 +41,7 @@ def quiet_lightning() -> Iterator[None]:
 
 
 class NetworkModule(LightningModule, ABC, Generic[Net]):
-    """Builds its network to fit the data, and logs `train_loss` and `val_loss`."""
+    """A Lightning module that sizes its network from the data, and logs `train_loss` and `val_loss`."""
 
     network: Net
 
@@ -51,10 +51,20 @@ class NetworkModule(LightningModule, ABC, Generic[Net]):
         self.strict_loading = False  # checkpoints leave out frozen weights
 
     @abstractmethod
-    def build(self, data: WindowDataModule) -> Net: ...
+    def build(self, data: WindowDataModule) -> Net:
+        """Return a new network.
+
+        Args:
+            data: The training data, which gives its classes and input sizes.
+        """
 
     @abstractmethod
-    def loss(self, batch: Batch) -> Tensor: ...
+    def loss(self, batch: Batch) -> Tensor:
+        """Return the mean loss.
+
+        Args:
+            batch: A training or validation batch.
+        """
 
     @property
     def data(self) -> WindowDataModule:
@@ -77,8 +87,18 @@ class NetworkModule(LightningModule, ABC, Generic[Net]):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["state_dict"] = {f"network.{name}": value for name, value in self.network.weights().tensors.items()}
 
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        live_names = {stored_name(name): name for name in self.state_dict()}
+        checkpoint["state_dict"] = {
+            live_names.get(name, name): value for name, value in checkpoint["state_dict"].items()
+        }
+
     def scheduled_adamw(self, peak_rate: float) -> OptimizerLRScheduler:
-        """A short warm-up, then a straight line down to zero."""
+        """Return AdamW with a linear warm-up and a linear decay to zero.
+
+        Args:
+            peak_rate: The learning rate at the end of the warm-up.
+        """
         optimizer = torch.optim.AdamW([tensor for tensor in self.parameters() if tensor.requires_grad], peak_rate)
         steps = self.trainer.estimated_stepping_batches
         schedule = torch.optim.lr_scheduler.LambdaLR(

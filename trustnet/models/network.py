@@ -1,4 +1,4 @@
-"""What the networks have in common."""
+"""Base classes of the networks and of their pretrained parts."""
 
 from typing import Any, ClassVar, Self
 
@@ -6,25 +6,35 @@ import torch
 from torch import nn
 
 from trustnet.models.adapters import merge_adapters
-from trustnet.models.weights import Weights
+from trustnet.models.weights import Weights, stored_name
 
 
 class Network(nn.Module):
-    """`settings` are the arguments that build it again."""
+    """A network that can be saved and rebuilt.
+
+    Attributes:
+        name: Its name in `network.json`.
+        settings: The constructor arguments that rebuild it.
+    """
 
     name: ClassVar[str]
     settings: dict[str, Any]
 
     def weights(self) -> Weights:
-        """All but the frozen parameters, which stay on their hub."""
+        """Return the trained tensors, which share memory with the network. Frozen ones are left out."""
         frozen = {name for name, tensor in self.named_parameters(remove_duplicate=False) if not tensor.requires_grad}
         pretrained = tuple(f"{name}." for name, module in self.named_modules() if isinstance(module, Backbone))
         frozen |= {name for name, _ in self.named_buffers() if name.startswith(pretrained)}
-        tensors = {name: tensor for name, tensor in self.state_dict().items() if name not in frozen}
+        tensors = {stored_name(name): tensor for name, tensor in self.state_dict().items() if name not in frozen}
         return Weights(self.name, self.settings, tensors)
 
     @classmethod
     def for_inference(cls, weights: Weights) -> Self:
+        """Build the network in eval mode, with its adapters merged.
+
+        Args:
+            weights: Its settings and trained tensors.
+        """
         network = cls(**weights.settings)
         weights.copy_into(network.weights())
         merge_adapters(network)
@@ -32,11 +42,15 @@ class Network(nn.Module):
 
 
 class Backbone(nn.Module):
-    """The pretrained part of a network. It is nearly all of the work, so it alone runs in half precision."""
+    """The pretrained part of a network. It does nearly all the work, so only it runs in low precision."""
 
     @property
     def dtype(self) -> torch.dtype:
         return next(self.parameters()).dtype
 
-    def rehearse(self, generator: torch.Generator) -> None:
-        """Run once on made-up input, which shows how loud each channel is. Without this it gets no int8 layers."""
+    def calibrate(self, generator: torch.Generator) -> None:
+        """Run one forward pass on random input for int8 calibration. A backbone without one is not quantised.
+
+        Args:
+            generator: The source of the random input.
+        """

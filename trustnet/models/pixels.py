@@ -1,4 +1,4 @@
-"""Bytes to the range that a pretrained model expects."""
+"""Normalisation of pixels for a pretrained model."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,16 @@ from torch import Tensor
 
 
 class Standardise:
-    """No module, so that casting a model to half precision does not round its constants."""
+    """Per-channel normalisation of byte pixels. It is not a module, so half precision cannot round its constants.
 
-    def __init__(self, mean: Sequence[float], spread: Sequence[float]) -> None:
-        self.mean, self.spread = (Tensor(list(values))[:, None, None] * 255 for values in (mean, spread))
+    Args:
+        mean: Mean of each channel, on a scale of 0 to 1.
+        std: Standard deviation of each channel, on the same scale.
+    """
+
+    def __init__(self, mean: Sequence[float], std: Sequence[float]) -> None:
+        self.mean, self.std = (Tensor(list(values))[:, None, None] * 255 for values in (mean, std))
 
     def __call__(self, pixels: Tensor) -> Tensor:
-        mean, spread = (values.to(pixels.device, non_blocking=True) for values in (self.mean, self.spread))
-        return (pixels - mean) / spread
+        mean, std = (values.to(pixels.device, non_blocking=True) for values in (self.mean, self.std))
+        return (pixels - mean) / std

@@ -1,4 +1,4 @@
-"""Shards on many machines, by Ray Data: the `ray` key of a config."""
+"""Distributed feature extraction with Ray Data."""
 
 import logging
 import os
@@ -16,11 +16,22 @@ from trustnet.data.shards import SHARD_POSTS
 
 
 class RayCluster(Settings):
-    address: str = "local"  # starts a cluster on this machine; `auto` or `host:port` joins one
+    """The `ray` key of a config.
+
+    Args:
+        address: `local` starts a cluster on this machine. `auto` or `host:port` joins one.
+        workers: The number of worker processes.
+        cpus_per_worker: CPUs that Ray reserves for each.
+        gpus_per_worker: GPUs that Ray reserves for each. With 0, workers compute on the CPU.
+        scratch: A folder for the Parquet shards, which every node must see.
+        shard_posts: Posts in a shard.
+    """
+
+    address: str = "local"
     workers: PositiveInt = 2
     cpus_per_worker: PositiveFloat = 1
     gpus_per_worker: NonNegativeFloat = 0
-    scratch: Path | None = None  # where the Parquet shards go. Every node must see it
+    scratch: Path | None = None
     shard_posts: PositiveInt = SHARD_POSTS
 
     @model_validator(mode="after")
@@ -30,10 +41,26 @@ class RayCluster(Settings):
         return self
 
     def sharding(self) -> dict[str, Any]:
+        """Return the options that split an input for this cluster."""
         return {"scratch": self.scratch or Path(tempfile.gettempdir()), "shard_posts": self.shard_posts}
 
+    def worker_device(self, device: str) -> str:
+        """Return the device on which a worker computes. Ray shows each worker its own GPU as the first.
+
+        Args:
+            device: The device that the user named, whose index means nothing on another machine.
+        """
+        if device.startswith("cuda") and not self.gpus_per_worker:
+            raise InputError(f"The device is {device}, but Ray's workers get no GPU. Set ray.gpus_per_worker.")
+        return "cuda" if self.gpus_per_worker and device != "cpu" else "cpu"
+
     def map(self, work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
-        """Each worker keeps one copy of `work`, and so of its networks. A lost worker's task is run again."""
+        """Run tasks on the workers, and return the results in order. A lost worker's task runs again.
+
+        Args:
+            work: Called with each task. Each worker keeps one copy, and so loads its networks once.
+            tasks: Picklable inputs.
+        """
         with self._connected() as ray:
             rows = [{"number": number, "task": ray.cloudpickle.dumps(task)} for number, task in enumerate(tasks)]
             results = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
@@ -44,8 +71,8 @@ class RayCluster(Settings):
                 num_gpus=self.gpus_per_worker,
             )
             done = {row["number"]: ray.cloudpickle.loads(row["result"]) for row in results.iter_rows()}
-        if refusal := next((result for result in done.values() if isinstance(result, InputError)), None):
-            raise refusal
+        if error := next((result for result in done.values() if isinstance(result, InputError)), None):
+            raise error
         return [done[number] for number in range(len(tasks))]
 
     @contextmanager
@@ -57,19 +84,21 @@ class RayCluster(Settings):
         except ImportError as error:
             raise InputError("The config names Ray, which is not installed. Run `pip install '.[ray]'`.") from error
         if is_ours := not ray.is_initialized():
-            local = {"include_dashboard": False, "num_cpus": self._cpus_for_a_local_cluster()}
+            # With fewer, Ray would wait for ever for room for its workers.
+            cpus = max(os.cpu_count() or 1, round(self.workers * self.cpus_per_worker + 0.5))
+            local = {"include_dashboard": False, "num_cpus": cpus}
             ray.init(self.address, logging_level=logging.ERROR, **(local if self.address == "local" else {}))
             logging.getLogger("ray.data").setLevel(logging.ERROR)
             ray.data.DataContext.get_current().enable_progress_bars = False
         try:
+            # A cluster elsewhere may still grow. A local one would wait for ever.
+            gpus = ray.cluster_resources().get("GPU", 0)
+            if is_ours and self.address == "local" and (wanted := self.workers * self.gpus_per_worker) > gpus:
+                raise InputError(f"Ray's workers need {wanted:g} GPUs, but there are {gpus:g}. Ask for fewer.")
             yield ray
         finally:
             if is_ours:
                 ray.shutdown()
-
-    def _cpus_for_a_local_cluster(self) -> int:
-        # With fewer, Ray would wait for ever for room for its workers.
-        return max(os.cpu_count() or 1, round(self.workers * self.cpus_per_worker + 0.5))
 
 
 class _Worker:

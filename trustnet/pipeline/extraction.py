@@ -82,9 +82,9 @@ class Extraction:
         tasks = [
             (shard, {name: table.take(_rows(shard)) for name, table in cross_account.items()}) for shard in shards.parts
         ]
-        work = _Work(self, finish)
         if self.cluster is not None:
-            return self.cluster.map(work, tasks)
+            return self.cluster.map(_Work(replace(self, device=self.cluster.worker_device(self.device)), finish), tasks)
+        work = _Work(self, finish)
         with progress("Reading accounts", len(tasks), shown=len(tasks) > 1) as advance:
             results = []
             for task in tasks:

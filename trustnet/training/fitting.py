@@ -1,4 +1,4 @@
-"""Train a network on tensors in memory, as `trustnet fit` does on files."""
+"""Training of a network on tensors in memory."""
 
 import tempfile
 from pathlib import Path
@@ -27,7 +27,18 @@ def fit_weights(
     batch_size: int = 64,
     seed: int = 0,
 ) -> Weights:
-    """The weights of the best validation loss."""
+    """Train a network with early stopping, and return the weights with the lowest validation loss.
+
+    Args:
+        module: The network's Lightning module.
+        rows: The labelled data, of which a share validates.
+        part: The input that the network reads.
+        epochs: The most epochs to train for.
+        patience: Validations without progress before training stops.
+        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        batch_size: Rows in a batch.
+        seed: Seed of the initialisation, the split and the shuffling.
+    """
     target = pick_device(device)
     on_gpu = target.type == "cuda"
     with tempfile.TemporaryDirectory() as scratch, quiet_lightning(), torch.random.fork_rng([]):
@@ -47,7 +58,8 @@ def fit_weights(
             enable_model_summary=False,
             num_sanity_val_steps=0,
         ).fit(module, data)
-        module.load_state_dict(torch.load(best.best_model_path, "cpu")["state_dict"], strict=False)
-        # By way of the disk, so that it scores in half-precision weights before saving as it will after.
+        module.on_load_checkpoint(checkpoint := torch.load(best.best_model_path, "cpu", weights_only=True))
+        module.load_state_dict(checkpoint["state_dict"], strict=False)
+        # Saving rounds to float16. The round trip makes scores the same before and after the model is saved.
         module.network.weights().save(Path(scratch))
         return Weights.load(Path(scratch), module.network.name)

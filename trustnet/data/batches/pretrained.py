@@ -1,4 +1,4 @@
-"""Pretrained models by name: `owner/model`, `owner/model@revision`, or a local folder."""
+"""Loading of pretrained models and tokenizers from the hub or from a folder."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,13 +16,24 @@ from trustnet.data.batches.ragged import Ragged
 
 @dataclass(frozen=True)
 class Pretrained:
-    """A model pinned to its exact weights: a commit on the hub, or a digest of a local folder."""
+    """A pretrained model, pinned to its exact weights.
+
+    Args:
+        name: A hub name or a folder.
+        revision: A commit on the hub, or a digest of the folder.
+    """
 
     name: str
     revision: str
 
     @classmethod
     def pin(cls, reference: str, config_file: str = "config.json") -> Self:
+        """Resolve a reference to an exact revision.
+
+        Args:
+            reference: `owner/model`, `owner/model@revision` or a folder.
+            config_file: The file that is fetched to find the commit.
+        """
         name, _, revision = (reference, "", "") if Path(reference).is_dir() else reference.partition("@")
         if Path(name).is_dir():
             digest = _folder_digest(Path(name))
@@ -40,12 +51,21 @@ class Pretrained:
         return f"{self.name}@{self.revision}"
 
     def load(self, auto_class: Any, **options: Any) -> Any:
-        """Load through a transformers `Auto` class, without running any code that comes with the model."""
+        """Load through transformers, without running any code that comes with the model.
+
+        Args:
+            auto_class: An `Auto` class of transformers.
+            **options: Passed to `from_pretrained`.
+        """
         with _loading(self.name):
             return auto_class.from_pretrained(self.name, revision=self.revision, trust_remote_code=False, **options)
 
     def load_model(self, auto_class: Any = None) -> Any:
-        """Frozen and in float32. transformers would fill in missing weights at random, so those are refused."""
+        """Load the model frozen and in float32. Missing weights raise `InputError`, since they would be random.
+
+        Args:
+            auto_class: An `Auto` class of transformers, by default `AutoModel`.
+        """
         from transformers import AutoModel
 
         model, report = self.load(auto_class or AutoModel, dtype=torch.float32, output_loading_info=True)
@@ -54,7 +74,11 @@ class Pretrained:
         return model.requires_grad_(False)
 
     def folder(self, *patterns: str) -> Path:
-        """Where the files that match are, once downloaded."""
+        """Download some of the model's files, and return their folder.
+
+        Args:
+            *patterns: Glob patterns of the files.
+        """
         from huggingface_hub import snapshot_download
 
         if Path(self.name).is_dir():
@@ -64,7 +88,7 @@ class Pretrained:
 
     @contextmanager
     def as_local_dir(self) -> Iterator[str]:
-        """The name under which timm and open_clip load exactly this revision."""
+        """Yield the name under which timm and open_clip load exactly this revision."""
         folder = self.folder("*.json", "*.txt", "*.model", "*.safetensors")
         if not any(folder.glob("*.safetensors")):
             folder = self.folder("*.bin")
@@ -75,7 +99,13 @@ class Pretrained:
 
 
 class Tokenizer:
-    """With `pad`, every text comes out `max_tokens` long."""
+    """A pretrained model's fast tokenizer, which returns ragged token ids.
+
+    Args:
+        source: The pretrained model.
+        max_tokens: The length at which texts are truncated.
+        pad: Whether every text is padded to that length.
+    """
 
     def __init__(self, source: Pretrained, max_tokens: int, pad: bool = False) -> None:
         from transformers import AutoTokenizer
@@ -90,7 +120,12 @@ class Tokenizer:
         rows = [encoding.ids for encoding in self._backend.encode_batch_fast(texts)]
         return Ragged.from_lists([ids + self._padding[len(ids) :] for ids in rows] if self._padding else rows)
 
-    def uncut_lengths(self, texts: Sequence[str]) -> list[int]:
+    def untruncated_lengths(self, texts: Sequence[str]) -> list[int]:
+        """Return the number of tokens in each text, before truncation.
+
+        Args:
+            texts: The texts to measure.
+        """
         self._backend.no_truncation()
         return list(map(len, self._backend.encode_batch_fast(texts)))
 

@@ -1,4 +1,4 @@
-"""Pictures through networks: each distinct one read and decoded once, for all of them, and never again."""
+"""Batched and cached encoding of pictures."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,27 +16,33 @@ from trustnet.encoding.cache import as_entries, as_vectors
 from trustnet.encoding.runner import Runner
 from trustnet.features.table import VectorFeature
 
-Squares = dict[Framing, Tensor]
+Crops = dict[Framing, Tensor]
 
 _BATCH_SIZE = {"cpu": 4, "cuda": 256}
-_BATCHES_PER_PIECE = {"cpu": 16, "cuda": 2}  # a piece is decoded, and cached, in one go
-_DECODING = 1  # part of the cache's key: raise it when decoding gives other pixels
+_BATCHES_PER_CHUNK = {"cpu": 16, "cuda": 2}  # a chunk is decoded, and cached, in one go
+_DECODER_VERSION = 1  # part of the cache's key: raise it when decoding gives other pixels
 
 
 class PictureEncoder:
-    """Each runner's network has a `framing`, and a method `pictures` from bytes to one vector for each.
+    """Decodes each distinct picture once for all networks, and caches their outputs by content.
 
-    Roles whose weights are the same share one pass.
+    Args:
+        runners: A network for each role, with a `framing` and a `pictures` method. Equal weights share one pass.
     """
 
     def __init__(self, runners: Mapping[str, Runner]) -> None:
         self.runners = runners
         distinct = {runner.identity: runner for runner in runners.values()}.values()
-        self._caches = {runner: runner.cache(input="picture", decoding=_DECODING) for runner in distinct}
+        self._caches = {runner: runner.cache(input="picture", decoding=_DECODER_VERSION) for runner in distinct}
         self.decoded = 0
 
     def encode(self, folder: Path | None, names: Sequence[str]) -> dict[str, VectorFeature]:
-        """For each role, a row for each name. It is not present where the picture cannot be had."""
+        """Return a row for each picture under each role. Unreadable pictures are marked as not present.
+
+        Args:
+            folder: The folder that holds the pictures.
+            names: Their paths inside it.
+        """
         keys = picture_keys(folder, names)
         name_of = {key: name for key, name in zip(keys, names, strict=True) if key}
         vectors = {runner: cache.read(list(name_of)) for runner, cache in self._caches.items()}
@@ -61,28 +67,28 @@ class PictureEncoder:
         framings, device = {network.framing for network in networks.values()}, next(iter(missing)).device
         size = _BATCH_SIZE[device.type]
         with progress("Reading pictures", len(names)) as advance:
-            for piece in _decoded_pieces(folder, names, framings, size * _BATCHES_PER_PIECE[device.type]):
-                self.decoded += len(piece)
+            for chunk in _decoded_chunks(folder, names, framings, size * _BATCHES_PER_CHUNK[device.type]):
+                self.decoded += len(chunk)
                 for runner, network in networks.items():
-                    if keys := [key for key in piece if key in missing[runner]]:
-                        pixels = torch.stack([piece[key][network.framing] for key in keys]).to(device)
+                    if keys := [key for key in chunk if key in missing[runner]]:
+                        pixels = torch.stack([chunk[key][network.framing] for key in keys]).to(device)
                         vectors = torch.cat([runner.run(network.pictures, batch) for batch in pixels.split(size)])
                         yield runner, as_entries(keys, vectors.to("cpu", torch.float16).numpy())
-                advance(len(piece))
+                advance(len(chunk))
 
 
-def _decoded_pieces(
+def _decoded_chunks(
     folder: Path | None, names: dict[bytes, str], framings: set[Framing], size: int
-) -> Iterator[dict[bytes, Squares]]:
-    """One piece ahead of the networks, so that decoding overlaps with them and memory stays small."""
+) -> Iterator[dict[bytes, Crops]]:
+    """Decode one chunk ahead of the networks, so that the two overlap and memory stays small."""
 
-    def squares(name: str) -> Squares:
+    def crops(name: str) -> Crops:
         picture = decode_picture(read_picture(folder, name))
         return {} if picture is None else {framing: framing.apply(picture) for framing in framings}
 
     keys = list(names)
-    waiting: dict[bytes, Future[Squares]] = {}
+    waiting: dict[bytes, Future[Crops]] = {}
     with ThreadPoolExecutor(torch.get_num_threads()) as threads:
         for start in range(0, len(keys) + size, size):
-            ready, waiting = waiting, {key: threads.submit(squares, names[key]) for key in keys[start : start + size]}
+            ready, waiting = waiting, {key: threads.submit(crops, names[key]) for key in keys[start : start + size]}
             yield {key: pixels for key, future in ready.items() if (pixels := future.result())}

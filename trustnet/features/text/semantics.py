@@ -1,4 +1,4 @@
-"""What an account writes about, as the mean embedding of its posts."""
+"""Text embedding features."""
 
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,14 @@ DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e
 
 
 class SemanticFeatures(FeatureGroup):
+    """The mean sentence embedding of an account's posts.
+
+    Args:
+        encoder: A text encoder's hub name or folder.
+        max_tokens: The length at which posts are truncated.
+        precision: The number format of the encoder.
+    """
+
     gives_scalars = False
 
     encoder: str = DEFAULT_ENCODER
@@ -30,6 +38,11 @@ class SemanticFeatures(FeatureGroup):
         return Pretrained.pin(self.encoder)
 
     def text_encoder(self, device: str) -> TextEncoder:
+        """Return the encoder, which is built once for each device.
+
+        Args:
+            device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        """
         if device not in self._encoders:
             self._encoders[device] = TextEncoder.mean_pooled(self.source, self.max_tokens, device, self.precision)
         return self._encoders[device]

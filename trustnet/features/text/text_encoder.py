@@ -1,4 +1,4 @@
-"""Texts through a network: each distinct text once, sorted by length, and never again."""
+"""Batched and cached encoding of texts."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -25,13 +25,13 @@ from trustnet.models.hardware import Precision
 # Tokens in a batch: what a CPU's cache holds, and what fills a GPU.
 _TOKEN_BUDGET = {"cpu": 768, "cuda": 65536}
 _BATCHES_PER_WRITE = 16
-_TEXTS_AT_ONCE = 16384
+_CHUNK_SIZE = 16384
 
 Item = TypeVar("Item")
 _Result = tuple[NDArray[np.int64], Vectors, list[bytes]]  # rows, their vectors, and their keys if those are new
 
 
-class _Piece(NamedTuple):
+class _Chunk(NamedTuple):
     start: int
     keys: list[bytes]
     found: NDArray[np.bool_]  # in the cache
@@ -40,7 +40,13 @@ class _Piece(NamedTuple):
 
 
 class TextEncoder:
-    """Keys are made from the text as the tokenizer gets it, so they follow any change in cleaning."""
+    """Encodes each distinct text once, in batches of similar length, and caches the result by content.
+
+    Args:
+        runner: The network, from padded tokens to a vector for each text.
+        load_tokenizer: Called at the first cache miss.
+        max_tokens: The tokenizer's truncation length, which is part of the cache key.
+    """
 
     def __init__(
         self, runner: Runner, load_tokenizer: Callable[[], Callable[[list[str]], Ragged]], max_tokens: int | None = None
@@ -54,6 +60,14 @@ class TextEncoder:
     def mean_pooled(
         cls, source: Pretrained, max_tokens: int = 256, device: str = "auto", precision: Precision = "auto"
     ) -> Self:
+        """Return an encoder that mean-pools a pretrained transformer.
+
+        Args:
+            source: The pretrained model.
+            max_tokens: The length at which texts are truncated.
+            device: `auto`, `cpu`, `cuda` or `cuda:N`.
+            precision: The number format of the model.
+        """
         runner = Runner(source.name, f"{source.revision} mean-pooled", partial(TextBackbone, source), device, precision)
         return cls(runner, partial(Tokenizer, source, max_tokens), max_tokens)
 
@@ -62,14 +76,24 @@ class TextEncoder:
         return self._load_tokenizer()
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
-        """One row for each text."""
+        """Return a row for each text.
+
+        Args:
+            texts: At least one text.
+        """
         return self.mean_by_account(pl.DataFrame({"text": texts}).with_row_index(ACCOUNT), len(texts)).values
 
     def mean_by_account(
         self, posts: pl.DataFrame, accounts: int, transform: Callable[[Vectors], NDArray[np.float32]] | None = None
     ) -> VectorFeature:
-        """Average over `posts`, a non-empty frame of `account` and `text`. Only a piece is in memory at a time."""
-        # Sorted by length over the whole input, so that the batches of each piece need almost no padding.
+        """Return each account's mean vector. Only one chunk of vectors is in memory at a time.
+
+        Args:
+            posts: A non-empty frame of `account` and `text`.
+            accounts: The number of accounts.
+            transform: Applied to the vectors before they are averaged.
+        """
+        # Sorted by length over the whole input, so that the batches of each chunk need almost no padding.
         distinct = posts.select(pl.col("text").unique()).sort(pl.col("text").str.len_chars(), "text")
         uses = posts.join(distinct.with_row_index("text_row"), on="text")
         owners = sparse.csr_array(
@@ -80,9 +104,9 @@ class TextEncoder:
         for rows, vectors in self._stream(distinct["text"]):
             values = vectors.astype(np.float32) if transform is None else transform(vectors)
             sums = sums if sums.size else np.zeros((accounts, values.shape[1]), np.float32)
-            piece = owners[rows]
-            touched, columns = np.unique(piece.indices, return_inverse=True)
-            sums[touched] += sparse.csc_array((piece.data, columns, piece.indptr)) @ values
+            chunk = owners[rows]
+            touched, columns = np.unique(chunk.indices, return_inverse=True)
+            sums[touched] += sparse.csc_array((chunk.data, columns, chunk.indptr)) @ values
         counts = np.bincount(posts[ACCOUNT].to_numpy(), minlength=accounts)
         sums /= np.maximum(counts, 1)[:, None]
         return VectorFeature(sums, counts > 0)
@@ -90,12 +114,12 @@ class TextEncoder:
     def _stream(self, texts: pl.Series) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
         """Yield rows of `texts` with their vectors, until each has come once."""
         before = self.encoded
-        # While the network works on one piece, the next is tokenised, and on a GPU the last is cached too. On a CPU the
+        # While the network works on one chunk, the next is tokenised, and on a GPU the last is cached too. On a CPU the
         # network stays on this thread, since a second team of OpenMP threads would slow the first.
-        pieces = _one_ahead(self._look_up(texts, start) for start in range(0, len(texts), _TEXTS_AT_ONCE))
-        results: Iterator[_Result] = itertools.chain.from_iterable(map(self._vectors, pieces))
+        chunks = _prefetch(self._look_up(texts, start) for start in range(0, len(texts), _CHUNK_SIZE))
+        results: Iterator[_Result] = itertools.chain.from_iterable(map(self._vectors, chunks))
         with progress(f"Encoding with {self.runner.name}", len(texts)) as advance:
-            for rows, vectors, fresh_keys in _one_ahead(results) if self.runner.device.type == "cuda" else results:
+            for rows, vectors, fresh_keys in _prefetch(results) if self.runner.device.type == "cuda" else results:
                 if fresh_keys:
                     self.cache.write(as_entries(fresh_keys, vectors).items())
                 self.encoded += len(fresh_keys)
@@ -104,19 +128,19 @@ class TextEncoder:
         fresh = self.encoded - before
         log.info(f"{self.runner.name}: encoded {fresh:,} texts, and found {len(texts) - fresh:,} cached.")
 
-    def _look_up(self, texts: pl.Series, start: int) -> _Piece:
-        piece = texts.slice(start, _TEXTS_AT_ONCE)
-        keys = list(map(content_key, piece.to_list()))
+    def _look_up(self, texts: pl.Series, start: int) -> _Chunk:
+        chunk = texts.slice(start, _CHUNK_SIZE)
+        keys = list(map(content_key, chunk.to_list()))
         found, vectors = as_vectors(self.cache.read(keys), keys)
-        tokens = None if found.all() else self.tokenizer(piece.filter(~found).to_list())
-        return _Piece(start, keys, found, vectors, tokens)
+        tokens = None if found.all() else self.tokenizer(chunk.filter(~found).to_list())
+        return _Chunk(start, keys, found, vectors, tokens)
 
-    def _vectors(self, piece: _Piece) -> Iterator[_Result]:
-        if piece.found.any():
-            yield piece.start + np.flatnonzero(piece.found), piece.vectors, []
-        if (tokens := piece.tokens) is None:
+    def _vectors(self, chunk: _Chunk) -> Iterator[_Result]:
+        if chunk.found.any():
+            yield chunk.start + np.flatnonzero(chunk.found), chunk.vectors, []
+        if (tokens := chunk.tokens) is None:
             return
-        missing, runner = np.flatnonzero(~piece.found), self.runner
+        missing, runner = np.flatnonzero(~chunk.found), self.runner
         buckets = iter(length_buckets(tokens.lengths(), self.token_budget))
         while group := list(itertools.islice(buckets, _BATCHES_PER_WRITE)):
             outputs = [
@@ -124,14 +148,14 @@ class TextEncoder:
             ]
             done = missing[torch.cat(group).numpy()]
             yield (
-                piece.start + done,
+                chunk.start + done,
                 torch.cat(outputs).to("cpu", torch.float16).numpy(),
-                [piece.keys[row] for row in done],
+                [chunk.keys[row] for row in done],
             )
 
 
-def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Each item is made on another thread while the one before it is in use."""
+def _prefetch(items: Iterator[Item]) -> Iterator[Item]:
+    """Compute the next item on another thread while the current one is in use."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)
         while (item := coming.result()) is not None:

@@ -1,4 +1,4 @@
-"""MAPM's topic shares: each Chinese post votes for its top class."""
+"""Topic features from the domain classifier."""
 
 from abc import ABC
 from functools import partial
@@ -18,7 +18,15 @@ from trustnet.models.domain.network import DomainClassifier
 from trustnet.models.hardware import Precision
 
 
-class ClassifiedTexts(TrainedFeatures, ABC):
+class TextClassifierFeatures(TrainedFeatures, ABC):
+    """The base class of feature groups that run a `DomainClassifier`.
+
+    Args:
+        checkpoint: The name of shipped weights, or a folder that `trustnet fit` wrote.
+        max_tokens: The length at which posts are truncated.
+        precision: The number format of the encoder.
+    """
+
     network = "domain"
     checkpoint: str = "domain"
     max_tokens: PositiveInt = 64
@@ -27,7 +35,11 @@ class ClassifiedTexts(TrainedFeatures, ABC):
     _encoders: dict[str, TextEncoder] = PrivateAttr(default_factory=dict)
 
     def classifier(self, device: str = "auto") -> TextEncoder:
-        """Encodes a text as one logit for each class."""
+        """Return an encoder whose vectors are the class logits.
+
+        Args:
+            device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        """
         if device not in self._encoders:
             source = Pretrained.pin(self.weights.settings["encoder"])
             build = partial(DomainClassifier.for_inference, self.weights)
@@ -36,7 +48,9 @@ class ClassifiedTexts(TrainedFeatures, ABC):
         return self._encoders[device]
 
 
-class TopicFeatures(ClassifiedTexts):
+class TopicFeatures(TextClassifierFeatures):
+    """MAPM's topic shares: the share of an account's Chinese posts that is classified as each topic."""
+
     @property
     def topics(self) -> list[str]:
         return self.weights.settings["topics"]

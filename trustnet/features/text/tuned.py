@@ -1,13 +1,15 @@
-"""How an account's posts read to an encoder that `finetune` has trained."""
+"""Features from a text encoder that `finetune` has trained."""
 
 from trustnet.data.windows import Windows
 from trustnet.features.table import FeatureTable
-from trustnet.features.text.topics import ClassifiedTexts
+from trustnet.features.text.topics import TextClassifierFeatures
 
 NAME = "tuned_text"
 
 
-class TunedTextFeatures(ClassifiedTexts):
+class TunedTextFeatures(TextClassifierFeatures):
+    """The mean class logits of an account's posts."""
+
     gives_scalars = False
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:

@@ -1,4 +1,4 @@
-"""One interface over the dual encoders of transformers and open_clip."""
+"""A common interface to the dual encoders of transformers and open_clip."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar
@@ -11,16 +11,20 @@ from trustnet.core.errors import InputError
 from trustnet.data.batches.decoding import Framing
 from trustnet.data.batches.pretrained import Pretrained
 from trustnet.data.batches.ragged import Padded
-from trustnet.models.consistency.tokenizers import CaptionTokenizer, OpenClipCaptions, TransformersCaptions
+from trustnet.models.consistency.tokenizers import CaptionTokenizer, OpenClipTokenizer, TransformersTokenizer
 from trustnet.models.network import Backbone
 from trustnet.models.pixels import Standardise
 
 
 class DualEncoder(Backbone, ABC):
-    """Maps texts and pictures into one space. Its vectors are not normalised."""
+    """A model that embeds texts and pictures in one space. The embeddings are not normalised.
+
+    Args:
+        source: The pretrained model.
+    """
 
     config_file: ClassVar[str]
-    tokenizer: ClassVar[type[TransformersCaptions | OpenClipCaptions]]
+    tokenizer: ClassVar[type[TransformersTokenizer | OpenClipTokenizer]]
     framing: Framing
     scale: float
 
@@ -29,17 +33,31 @@ class DualEncoder(Backbone, ABC):
         super().__init__()
 
     @abstractmethod
-    def texts(self, tokens: Padded) -> Tensor: ...
+    def texts(self, tokens: Padded) -> Tensor:
+        """Embed texts.
+
+        Args:
+            tokens: Their padded token ids.
+        """
 
     @abstractmethod
-    def pictures(self, pixels: Tensor) -> Tensor: ...
+    def pictures(self, pixels: Tensor) -> Tensor:
+        """Embed pictures.
+
+        Args:
+            pixels: Bytes of shape `[pictures, 3, side, side]`.
+        """
 
 
-class TransformersDual(DualEncoder):
-    """SigLIP, SigLIP2 at a fixed resolution, Chinese-CLIP and CLIP."""
+class TransformersDualEncoder(DualEncoder):
+    """SigLIP, fixed-resolution SigLIP2, Chinese-CLIP or CLIP, loaded by transformers.
+
+    Args:
+        source: The pretrained model.
+    """
 
     config_file = "config.json"
-    tokenizer = TransformersCaptions
+    tokenizer = TransformersTokenizer
 
     def __init__(self, source: Pretrained) -> None:
         from transformers import AutoImageProcessor
@@ -64,9 +82,15 @@ class TransformersDual(DualEncoder):
         return self.model.get_image_features(self.standardise(pixels).to(self.dtype)).pooler_output
 
 
-class OpenClipDual(DualEncoder):
+class OpenClipDualEncoder(DualEncoder):
+    """A dual encoder loaded by open_clip.
+
+    Args:
+        source: The pretrained model.
+    """
+
     config_file = "open_clip_config.json"
-    tokenizer = OpenClipCaptions
+    tokenizer = OpenClipTokenizer
 
     def __init__(self, source: Pretrained) -> None:
         import open_clip
@@ -92,12 +116,24 @@ def _sequence_first_in_memory(module: nn.Module, inputs: tuple[Tensor, ...]) -> 
     return tuple(tensor.transpose(0, 1).contiguous().transpose(0, 1) for tensor in inputs)
 
 
-LIBRARIES: dict[str, type[DualEncoder]] = {"transformers": TransformersDual, "open_clip": OpenClipDual}
+LIBRARIES: dict[str, type[DualEncoder]] = {"transformers": TransformersDualEncoder, "open_clip": OpenClipDualEncoder}
 
 
 def pin_encoder(reference: str, library: str) -> Pretrained:
+    """Pin a dual encoder to its exact weights.
+
+    Args:
+        reference: A hub name, with or without `@revision`, or a folder.
+        library: `transformers` or `open_clip`.
+    """
     return Pretrained.pin(reference, LIBRARIES[library].config_file)
 
 
 def load_tokenizer(source: Pretrained, library: str) -> CaptionTokenizer:
+    """Load a dual encoder's tokenizer.
+
+    Args:
+        source: The pretrained model.
+        library: `transformers` or `open_clip`.
+    """
     return LIBRARIES[library].tokenizer(source)

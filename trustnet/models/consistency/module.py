@@ -13,7 +13,7 @@ from trustnet.models.module import NetworkModule
 
 
 class ConsistencyModule(NetworkModule[ConsistencyScorer]):
-    """Draws each post's text towards its own picture, and away from the others in the batch.
+    """Trains adapters with a contrastive loss between the texts and the pictures of a batch.
 
     Args:
         encoder: A dual encoder's hub name or folder.
@@ -57,7 +57,12 @@ class ConsistencyModule(NetworkModule[ConsistencyScorer]):
 
 
 def contrastive_loss(logits: Tensor, matches: Tensor) -> Tensor:
-    """CLIP's loss, in which a row may have several right answers."""
+    """Return CLIP's symmetric loss, extended to several positives in a row.
+
+    Args:
+        logits: Scaled cosines of shape `[texts, pictures]`.
+        matches: True for the positive pairs.
+    """
     right = logits.masked_fill(~matches, -torch.inf)
     both_ways = torch.cat([logits.logsumexp(axis) - right.logsumexp(axis) for axis in (0, 1)])
     return both_ways.sum() / max(len(both_ways), 1)

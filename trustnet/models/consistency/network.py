@@ -1,4 +1,4 @@
-"""A dual encoder, optionally adapted to a platform."""
+"""The consistency scorer: a dual encoder with optional LoRA adapters."""
 
 from typing import Literal
 
@@ -15,7 +15,14 @@ DEFAULT_ENCODER = "google/siglip2-base-patch16-224@75de2d55ec2d0b4efc50b3e9ad70d
 
 
 class ConsistencyScorer(Network):
-    """The dot product of a text's vector and a picture's is their scaled cosine (MAPM's eq. 7)."""
+    """Embeds texts and pictures so that their dot product is the scaled cosine (MAPM's eq. 7).
+
+    Args:
+        encoder: A dual encoder's hub name or folder.
+        library: The library that loads it.
+        layers: How many of the top layers of each tower get adapters.
+        rank: Rank of each adapter.
+    """
 
     name = "consistency"
 
@@ -32,4 +39,9 @@ class ConsistencyScorer(Network):
         return functional.normalize(self.dual.texts(tokens).float()) * self.dual.scale
 
     def pictures(self, pixels: Tensor) -> Tensor:
+        """Return embeddings of unit length.
+
+        Args:
+            pixels: Bytes of shape `[pictures, 3, side, side]`.
+        """
         return functional.normalize(self.dual.pictures(pixels).float())

@@ -1,4 +1,4 @@
-"""The tokenizer of Randeng-Pegasus, which comes with nothing but a WordPiece vocabulary."""
+"""The tokenizer of Randeng-Pegasus, which is published with only a WordPiece vocabulary."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,11 @@ _CJK = r"[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef“”‘’]"
 
 
 class PegasusWordPiece:
-    """A jieba word that is in the vocabulary is one token. `BertTokenizer` would split it into characters."""
+    """WordPiece after jieba's word segmentation. `BertTokenizer` would split each word into characters.
+
+    Args:
+        vocabulary: The model's `vocab.txt`.
+    """
 
     def __init__(self, vocabulary: Path) -> None:
         # Not splitlines, which also breaks at characters that are tokens here.
@@ -22,12 +26,23 @@ class PegasusWordPiece:
         self._pieces.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
 
     def encode(self, text: str, max_tokens: int) -> list[int]:
+        """Return token ids that finish with the end token.
+
+        Args:
+            text: The text to tokenise.
+            max_tokens: The length at which it is truncated.
+        """
         ids: list[int] = []
         for word in rjieba.cut(text, False):
             ids += [self._ids[word]] if word in self._ids else self._pieces.encode(word).ids
         return [*ids[: max_tokens - 1], self.end_id]
 
     def decode(self, ids: list[int]) -> str:
+        """Return the text, without special tokens.
+
+        Args:
+            ids: Token ids.
+        """
         words = (self._tokens[number] for number in ids if number < len(self._tokens))
         text = " ".join(word for word in words if not re.fullmatch(r"\[\w+\]", word)).replace(" ##", "")
         return re.sub(rf"(?<={_CJK}) | (?={_CJK})", "", text)

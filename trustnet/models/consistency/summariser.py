@@ -1,4 +1,4 @@
-"""Long posts to short ones, by a pretrained seq2seq model."""
+"""Summarisation of long posts."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +14,14 @@ _TOKEN_BUDGET = {"cpu": 4096, "cuda": 32768}
 
 
 class Summariser:
+    """A pretrained seq2seq model with greedy decoding.
+
+    Args:
+        source: The pretrained model.
+        device: Where it runs.
+        dtype: Its floating-point type.
+    """
+
     def __init__(self, source: Pretrained, device: torch.device, dtype: torch.dtype) -> None:
         from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
@@ -28,7 +36,12 @@ class Summariser:
         self.tokenizer: Any = source.load(AutoTokenizer) if self.word_piece is None else None
 
     def __call__(self, texts: list[str], max_new_tokens: int) -> Iterator[dict[str, str]]:
-        """Yield the summaries of one batch of texts at a time."""
+        """Yield a mapping from text to summary for each batch.
+
+        Args:
+            texts: The texts to summarise.
+            max_new_tokens: The longest summary.
+        """
         tokens = Ragged.from_lists([self._encode(self.prefix + text) for text in texts])
         for rows in length_buckets(tokens.lengths(), _TOKEN_BUDGET[self.device.type]):
             ids, mask = tokens.pad(rows).to(self.device)
@@ -41,10 +54,7 @@ class Summariser:
                 num_beams=1,
                 do_sample=False,
             )
-            yield {
-                texts[row]: self._decode(summary)
-                for row, summary in zip(rows.tolist(), summaries.tolist(), strict=True)
-            }
+            yield {texts[row]: self._decode(summary) for row, summary in zip(rows, summaries.tolist(), strict=True)}
 
     def _encode(self, text: str) -> list[int]:
         if self.word_piece is not None:

@@ -1,4 +1,4 @@
-"""Each dual encoder's own way of cutting text."""
+"""The tokenizers of the dual encoders."""
 
 from typing import Protocol
 
@@ -6,20 +6,28 @@ from trustnet.data.batches.pretrained import Pretrained, Tokenizer
 from trustnet.data.batches.ragged import Ragged
 
 _CHINESE_CLIP_CONTEXT = 52  # what it was trained on; its config says 512
-_UNCUT = 4096
+_NO_TRUNCATION = 4096
 
 
 class CaptionTokenizer(Protocol):
+    """A dual encoder's tokenizer. `context` is the most tokens that the encoder reads."""
+
     context: int
 
     def __call__(self, texts: list[str]) -> Ragged:
-        """Ready for the encoder, and cut to its context."""
+        """Return the token ids of `texts`, truncated to the context."""
 
     def lengths(self, texts: list[str]) -> list[int]:
-        """In tokens, before any cut."""
+        """Return the number of tokens in each of `texts`, before truncation."""
 
 
-class TransformersCaptions:
+class TransformersTokenizer:
+    """The `CaptionTokenizer` of a transformers model.
+
+    Args:
+        source: The pretrained model.
+    """
+
     def __init__(self, source: Pretrained) -> None:
         from transformers import AutoConfig
 
@@ -33,10 +41,16 @@ class TransformersCaptions:
         return self._tokenizer([text.lower() for text in texts])
 
     def lengths(self, texts: list[str]) -> list[int]:
-        return self._tokenizer.uncut_lengths([text.lower() for text in texts])
+        return self._tokenizer.untruncated_lengths([text.lower() for text in texts])
 
 
-class OpenClipCaptions:
+class OpenClipTokenizer:
+    """The `CaptionTokenizer` of an open_clip model.
+
+    Args:
+        source: The pretrained model.
+    """
+
     def __init__(self, source: Pretrained) -> None:
         import open_clip
 
@@ -48,4 +62,4 @@ class OpenClipCaptions:
         return Ragged.from_lists(self._tokenizer(texts).tolist())
 
     def lengths(self, texts: list[str]) -> list[int]:
-        return self._tokenizer(texts, _UNCUT, output_mask=True)[1].sum(1).tolist()
+        return self._tokenizer(texts, _NO_TRUNCATION, output_mask=True)[1].sum(1).tolist()

@@ -1,1 +1,1 @@
-"""DeepTrust's MLP: a row of features to the odds that the account is fake."""
+"""DeepTrust's MLP, which classifies an account from a row of features."""

@@ -13,7 +13,7 @@ from trustnet.models.module import NetworkModule
 
 
 class DeepTrustModule(NetworkModule[DeepTrustNet]):
-    """Tells fake accounts from genuine ones by their profile rows.
+    """Trains the MLP to classify accounts as fake or genuine from their profile features.
 
     Args:
         width: Units in each of the two hidden layers.

@@ -1,4 +1,4 @@
-"""Two hidden layers over one row of numbers for each account."""
+"""DeepTrust's MLP."""
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,13 @@ def _signed_log(values: Tensor) -> Tensor:
 
 
 class DeepTrustNet(Network):
-    """Takes raw values: the scaling travels with the weights, and a missing value takes the training mean."""
+    """An MLP with two hidden layers. It standardises raw features itself, and imputes the training mean.
+
+    Args:
+        columns: Names of the input features.
+        width: Units in each hidden layer.
+        dropout: Share of units dropped after each.
+    """
 
     name = "deeptrust"
 
@@ -20,7 +26,7 @@ class DeepTrustNet(Network):
         super().__init__()
         self.settings = {"columns": columns, "width": width, "dropout": dropout}
         self.mean = nn.Buffer(torch.zeros(len(columns)))
-        self.spread = nn.Buffer(torch.ones(len(columns)))
+        self.std = nn.Buffer(torch.ones(len(columns)))
         self.layers = nn.Sequential(
             nn.Linear(len(columns), width),
             nn.ReLU(),
@@ -32,13 +38,17 @@ class DeepTrustNet(Network):
         )
 
     def fit_scaling(self, rows: Tensor) -> None:
-        """`rows` are training rows, NaN where missing."""
+        """Fit the mean and the standard deviation of each feature.
+
+        Args:
+            rows: The training rows, with NaN where a value is missing.
+        """
         logged = _signed_log(rows)
         self.mean.copy_(logged.nanmean(0).nan_to_num())
-        spread = (logged - self.mean).square().nanmean(0).sqrt()
-        self.spread.copy_(torch.where(spread > 1e-3, spread, 1))
+        std = (logged - self.mean).square().nanmean(0).sqrt()
+        self.std.copy_(torch.where(std > 1e-3, std, 1))
 
     def forward(self, rows: Padded) -> Tensor:
-        """The logit of each account being fake."""
-        scaled = torch.where(rows.mask, (_signed_log(rows.values) - self.mean) / self.spread, 0)
+        """Return the logit that each account in `rows` is fake."""
+        scaled = torch.where(rows.mask, (_signed_log(rows.values) - self.mean) / self.std, 0)
         return self.layers(scaled).squeeze(-1)

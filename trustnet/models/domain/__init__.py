@@ -1,1 +1,1 @@
-"""MAPM's domain classifier: the topic of a text."""
+"""MAPM's domain classifier, which predicts the topic of a text."""

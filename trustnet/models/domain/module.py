@@ -14,7 +14,7 @@ from trustnet.models.module import NetworkModule
 
 
 class DomainModule(NetworkModule[DomainClassifier]):
-    """Classifies texts by topic, on the encoder that `data.tokenizer` names.
+    """Trains a topic classifier on the encoder that `data.tokenizer` names.
 
     Args:
         tuning: What trains beside the linear layer. MAPM keeps the encoder frozen.
@@ -46,7 +46,7 @@ class DomainModule(NetworkModule[DomainClassifier]):
         return DomainClassifier(tensors.tokenizer, tensors.classes, self.tuning, self.layers, self.rank)
 
     def forward(self, batch: Batch) -> Tensor:
-        """The mean logits of each window's texts."""
+        """Return the mean logits of each window's texts."""
         logits = torch.cat([self.network(bucket) for bucket in batch["texts"]]).float()
         slots, mask = batch["text_slots"]
         return (logits[slots] * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)

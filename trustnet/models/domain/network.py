@@ -1,4 +1,4 @@
-"""A pretrained encoder, optionally adapted, and a linear layer over its topics."""
+"""The domain classifier."""
 
 from typing import Literal
 
@@ -14,6 +14,16 @@ Tuning = Literal["frozen", "adapters", "top_layers"]
 
 
 class DomainClassifier(Network):
+    """A pretrained text encoder with a linear classification head.
+
+    Args:
+        encoder: The encoder's hub name or folder.
+        topics: Names of the classes.
+        tuning: What trains beside the head.
+        layers: How many of the top layers get adapters, or are trained.
+        rank: Rank of each adapter.
+    """
+
     name = "domain"
 
     def __init__(self, encoder: str, topics: list[str], tuning: Tuning, layers: int, rank: int) -> None:
@@ -24,7 +34,7 @@ class DomainClassifier(Network):
         if tuning == "adapters":
             add_adapters(self.backbone, layers, rank)
         elif tuning == "top_layers":
-            nn.ModuleList(top_layers(self.backbone, layers)).requires_grad_()
+            top_layers(self.backbone, layers).requires_grad_()
         self.head = nn.Linear(self.backbone.width, len(topics))
 
     def forward(self, tokens: Padded) -> Tensor:

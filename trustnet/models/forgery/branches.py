@@ -1,4 +1,4 @@
-"""The two ways in which the forgery detector looks at a picture."""
+"""The colour branch and the frequency branch of the forgery detector."""
 
 import json
 from typing import Any, cast
@@ -15,6 +15,14 @@ _BLUR_SCALES = (2, 4, 8)
 
 
 def conv_block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    """Return a convolution followed by group normalisation and GELU.
+
+    Args:
+        inputs: Input channels.
+        outputs: Output channels, a multiple of 8.
+        kernel: Side of the kernel.
+        stride: Stride of the convolution.
+    """
     # Group norm, so that a picture's score cannot depend on its batch.
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), nn.GroupNorm(8, outputs), nn.GELU()
@@ -22,7 +30,13 @@ def conv_block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> n
 
 
 class ColourBranch(Backbone):
-    """Feature maps from several depths of a pretrained timm model."""
+    """A frozen timm model that returns feature maps from several depths.
+
+    Args:
+        source: The pretrained model.
+        depths: Indices of the feature maps.
+        side: Side of the pictures, in pixels.
+    """
 
     def __init__(self, source: Pretrained, depths: list[int], side: int) -> None:
         import timm
@@ -42,7 +56,11 @@ class ColourBranch(Backbone):
 
 
 class FrequencyBranch(nn.Sequential):
-    """What blurring at three scales takes from a picture, where seams and resampling show. An eighth of its size."""
+    """A CNN of stride 8 over blur residuals at three scales, in which seams and resampling show.
+
+    Args:
+        width: Output channels.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__(

@@ -1,4 +1,4 @@
-"""Forgeries made on the fly from authentic pictures, and the wear that platforms put on every picture.
+"""Data augmentation for the forgery detector: synthetic forgeries, crops and recompression.
 
 Pictures are `[3, side, side]` floats from 0 to 255, and masks `[1, side, side]` floats from 0 to 1.
 """
@@ -21,10 +21,15 @@ _KIND_WEIGHTS = (6, 3, 1)
 _CLEAN_CROP_SHARE = 0.35
 
 
-def augment(batch: Batch, authentic: int, first_made: int, share: float, side: int) -> Batch:
-    """Forge `share` of the pictures labelled `authentic`. Their labels count up from `first_made`, in `KINDS`.
+def augment(batch: Batch, authentic: int, first_synthetic: int, share: float, side: int) -> Batch:
+    """Return a batch in which some authentic pictures are forged, and all are cropped and degraded.
 
-    The pictures come in larger than `side`, so that crops of them stay sharp.
+    Args:
+        batch: Pictures larger than `side`, so that their crops stay sharp.
+        authentic: The label of authentic pictures.
+        first_synthetic: The label of the first of `KINDS`. The others follow it.
+        share: Share of the authentic pictures to forge.
+        side: Side of the returned pictures.
     """
     slots, labels = batch["image_slots"].values[:, 0], batch["labels"].clone()
     originals, outlines = batch["images"][slots].float(), batch["masks"][slots]
@@ -36,33 +41,46 @@ def augment(batch: Batch, authentic: int, first_made: int, share: float, side: i
             kind, donor = random.choices(range(len(KINDS)), _KIND_WEIGHTS)[0], random.choice(others)
             forged = forge(KINDS[kind], picture, originals[donor], outlines[donor] if outlined[donor] else None)
             if forged[1].any():
-                (picture, mask), labels[row] = forged, first_made + kind
-        picture, kept = reframe(picture, mask)
+                (picture, mask), labels[row] = forged, first_synthetic + kind
+        picture, kept = crop_and_jitter(picture, mask)
         if mask.sum() > 0 and not kept.any():
             labels[row] = authentic
-        pictures.append(wear(picture, side))
+        pictures.append(degrade(picture, side))
         masks.append(tv.resize(kept, [side, side]))
     own_slots = Padded(torch.arange(len(labels))[:, None], batch["image_slots"].mask)
     return Batch(labels=labels, images=torch.stack(pictures), masks=torch.stack(masks), image_slots=own_slots)
 
 
 def forge(kind: str, picture: Tensor, donor: Tensor, outline: Tensor | None) -> tuple[Tensor, Tensor]:
-    """The forged picture and its mask. A splice comes from `donor`, along its `outline` if it has one."""
+    """Return a forged picture and its mask.
+
+    Args:
+        kind: One of `KINDS`.
+        picture: The picture to forge.
+        donor: The picture that a splice is cut from.
+        outline: The mask to cut along, or None for a random one.
+    """
     side = picture.shape[-1]
     if kind == "inpainting":
-        mask = _blob(side)
-        patch = _filled(picture, mask)
+        mask = _random_mask(side)
+        patch = _inpaint(picture, mask)
     else:
         source = donor if kind == "splice" else picture
-        patch, mask = _moved(source, outline if kind == "splice" and outline is not None else _blob(side))
+        patch, mask = _random_affine(
+            source, outline if kind == "splice" and outline is not None else _random_mask(side)
+        )
     edge = tv.gaussian_blur(mask, [5, 5], [random.uniform(0.1, 1.5)] * 2)
     return picture * (1 - edge) + patch * edge, mask
 
 
-def reframe(picture: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """A random crop, a flip and a change of colour. The crop keeps most of any tampering or, at times, none.
+def crop_and_jitter(picture: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Apply a random crop, flip and colour jitter. The crop keeps most of the tampering, or sometimes none.
 
-    A scene that is seen both with and without its tampering cannot be learned by heart as a forgery.
+    Seeing a scene both with and without its tampering stops the network from memorising it as forged.
+
+    Args:
+        picture: The picture to augment.
+        mask: Its tampered pixels, or NaN where they are unknown.
     """
     both, area = torch.cat([picture, mask]), mask.sum()
     # Where nobody knows what was changed, a small crop might lose it.
@@ -79,8 +97,13 @@ def reframe(picture: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     return tinted.clamp(0, 255), both[3:]
 
 
-def wear(picture: Tensor, side: int) -> Tensor:
-    """Resize and recompress as an upload does, and end at the network's size, as bytes."""
+def degrade(picture: Tensor, side: int) -> Tensor:
+    """Resize and JPEG-compress a picture as an upload does, and return it as bytes.
+
+    Args:
+        picture: The picture to degrade.
+        side: Side of the result.
+    """
     size = [side, side]
     stored = size if random.random() < 0.25 else [round(side * random.uniform(0.9, 1.8)) for _ in size]
     upload = tv.resize(picture.round().byte(), stored, v2.InterpolationMode.BICUBIC)
@@ -89,19 +112,19 @@ def wear(picture: Tensor, side: int) -> Tensor:
     return tv.resize(tv.pil_to_tensor(Image.open(file)), size)
 
 
-def _blob(side: int) -> Tensor:
-    """A ragged outline, or now and then a box, over a few percent to a fifth of the picture."""
-    reach = torch.tensor([random.uniform(0.08, 0.27) for _ in range(2)])
-    centre = reach + torch.rand(2) * (1 - 2 * reach)
-    rows, columns = ((torch.linspace(0, 1, side) - centre[:, None]) / reach[:, None]).abs()
+def _random_mask(side: int) -> Tensor:
+    """A ragged ellipse, or sometimes a box, that covers up to about a fifth of the picture."""
+    radii = torch.tensor([random.uniform(0.08, 0.27) for _ in range(2)])
+    centre = radii + torch.rand(2) * (1 - 2 * radii)
+    rows, columns = ((torch.linspace(0, 1, side) - centre[:, None]) / radii[:, None]).abs()
     if random.random() < 0.2:
         return (torch.maximum(rows[:, None], columns) < 1).float()[None]
     roughness = interpolate(torch.rand(1, 1, 12, 12) - 0.5, (side, side), mode="bicubic")[0]
     return (torch.hypot(rows[:, None], columns) + 0.9 * roughness < 1).float()
 
 
-def _moved(source: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Carry the masked part elsewhere, at times mirrored, turned or resized."""
+def _random_affine(source: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Move the masked region, and sometimes flip, rotate or resize it."""
     both = torch.cat([source, mask])
     both = both.flip(-1) if random.random() < 0.2 else both
     side, altered = both.shape[-1], random.random() < 0.4
@@ -120,8 +143,8 @@ def _moved(source: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     return both[:3], (both[3:] > 0.99).float()
 
 
-def _filled(picture: Tensor, hole: Tensor) -> Tensor:
-    """Fill the hole from its rim, coarse to fine, and add grain."""
+def _inpaint(picture: Tensor, hole: Tensor) -> Tensor:
+    """Fill the hole from its border, coarse to fine, and add noise."""
     known = torch.cat([picture, torch.ones_like(hole)])[None] * (1 - hole)
     fill = known.mean((2, 3), keepdim=True)
     for cell in (32, 16, 8, 4, 2):

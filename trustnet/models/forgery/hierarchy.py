@@ -1,4 +1,4 @@
-"""The tree of labels, and the gated heads that follow it."""
+"""Hierarchical classification over a tree of labels."""
 
 from typing import Any
 
@@ -13,7 +13,11 @@ Tree = dict[str, Any]  # each label to its children, or to None. The first label
 
 
 def tree_levels(tree: Tree) -> list[list[tuple[str, ...]]]:
-    """For each level, the path to each of its classes. A leaf stands again on every level below its own."""
+    """Return the path to each class on each level. A leaf is repeated on every level below its own.
+
+    Args:
+        tree: Each label with its children.
+    """
     levels: list[list[tuple[str, ...]]] = []
     nodes: list[tuple[tuple[str, ...], Tree | None]] = [((), tree)]
     while any(children for _, children in nodes):
@@ -25,6 +29,13 @@ def tree_levels(tree: Tree) -> list[list[tuple[str, ...]]]:
 
 
 class GatedHeads(nn.Module):
+    """A linear head for each level of the label tree, gated by the level above.
+
+    Args:
+        tree: Each label with its children. The first is the authentic one.
+        width: Size of the input vector.
+    """
+
     def __init__(self, tree: Tree, width: int) -> None:
         super().__init__()
         if len(tree) < 2:
@@ -37,14 +48,18 @@ class GatedHeads(nn.Module):
         ]
 
     def forward(self, pooled: Tensor) -> list[Tensor]:
-        """Each level's logits. A child's is multiplied by 1 + its parent's probability (MAPM's eq. 6)."""
+        """Return each level's logits. A child's is multiplied by 1 + its parent's probability (MAPM's eq. 6)."""
         logits = [self.heads[0](pooled).float()]
         for head, parents in zip(self.heads[1:], self.parents, strict=True):
             logits.append(head(pooled).float() * (1 + logits[-1].softmax(1)[:, parents]))
         return logits
 
     def targets(self, label: str) -> list[int]:
-        """The label's class on each level, or UNLABELLED on the levels that it is too coarse to reach."""
+        """Return a label's class on each level, with `UNLABELLED` on the levels below it.
+
+        Args:
+            label: A label in the tree.
+        """
         path = next((path for level in self.levels[::-1] for path in level if path[-1] == label), None)
         if path is None:
             raise InputError(f"The kind {label!r} is not in the label tree. Add it to model.tree.")
@@ -53,7 +68,12 @@ class GatedHeads(nn.Module):
 
 
 def hierarchy_loss(logits: list[Tensor], targets: Tensor) -> Tensor:
-    """`targets` is `[pictures, levels]`."""
+    """Return the mean cross-entropy over the levels.
+
+    Args:
+        logits: The logits of each level.
+        targets: Classes of shape `[pictures, levels]`.
+    """
     losses = [
         functional.cross_entropy(level, wanted, ignore_index=UNLABELLED, reduction="none", label_smoothing=0.05)
         for level, wanted in zip(logits, targets.T, strict=True)

@@ -1,4 +1,4 @@
-"""Training of the forgery detector, on labelled pictures and on forgeries made from the authentic ones."""
+"""Training of the forgery detector, on labelled pictures and on forgeries synthetic from the authentic ones."""
 
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ from trustnet.core.errors import InputError
 from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.data.batches.decoding import Framing
 from trustnet.data.batches.tensors import Batch
-from trustnet.encoding.inference import place
+from trustnet.encoding.inference import prepare_for_inference
 from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer
 from trustnet.models.forgery.forging import KINDS, augment
 from trustnet.models.forgery.hierarchy import hierarchy_loss
@@ -25,7 +25,7 @@ from trustnet.models.module import NetworkModule
 
 
 class ForgeryModule(NetworkModule[ForgeryDetector]):
-    """Tells authentic pictures from tampered and generated ones, and marks where they were changed.
+    """Trains the detector to classify pictures as authentic, tampered or generated, and to localise tampering.
 
     Args:
         backbone: A timm model's hub name or folder. It stays frozen.
@@ -67,19 +67,19 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         network = ForgeryDetector(
             self.backbone, self.depths, self.tree, self.side, self.width, subject, self.vectors.shape[1]
         )
-        made = KINDS if self.forged_share else ()
+        synthetic = KINDS if self.forged_share else ()
         self.targets = torch.nn.Buffer(
-            torch.tensor([network.heads.targets(kind) for kind in (*kinds, *made)]), persistent=False
+            torch.tensor([network.heads.targets(kind) for kind in (*kinds, *synthetic)]), persistent=False
         )
         self.authentic = kinds.index(authentic)
         data.framing, data.augment_framing = network.framing, Framing(round(1.3 * self.side))
         data.augment = partial(
-            augment, authentic=self.authentic, first_made=len(kinds), share=self.forged_share, side=self.side
+            augment, authentic=self.authentic, first_synthetic=len(kinds), share=self.forged_share, side=self.side
         )
         return network
 
     def on_fit_start(self) -> None:
-        place(self.network.colour, self.device, self._frozen_dtype)
+        prepare_for_inference(self.network.colour, self.device, self._frozen_dtype)
         rows = self.data.train_rows
         coarsest = self.targets[:, 0].cpu()[self.data.tensors.labels[rows]]
         self.network.probe.copy_(fit_probe(self.vectors[rows], coarsest, len(self.tree)))
@@ -90,9 +90,9 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
 
     @torch.no_grad()
     def _subject_vectors(self, data: WindowDataModule) -> tuple[str, Tensor]:
-        """The pinned encoder, and a vector for each row. The probe needs no more than this one pass."""
+        """Return the pinned encoder's name and each row's embedding, computed once for the probe."""
         scorer, device = ConsistencyScorer(self.subject, "transformers"), self.trainer.strategy.root_device
-        place(scorer, device, self._frozen_dtype)
+        prepare_for_inference(scorer, device, self._frozen_dtype)
         data.framing = scorer.framing
         vectors = [
             scorer.pictures(batch["images"][batch["image_slots"].values[:, 0]].to(device)).cpu()
@@ -102,19 +102,21 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
 
     def loss(self, batch: Batch) -> Tensor:
         slots = batch["image_slots"].values[:, 0]
-        finding, authentic = self.network(batch["images"][slots]), batch["labels"] == self.authentic
+        output, authentic = self.network(batch["images"][slots]), batch["labels"] == self.authentic
         if self.trainer.validating:
             vectors = self.vectors[batch["rows"].cpu()].to(self.device)
-            score = forgery_score(finding.odds, vectors, self.network.probe)
+            score = forgery_score(output.logit, vectors, self.network.probe)
             self.auc.update(score, ~authentic)
             self.authentic_scores.update(score[authentic])
             self.log("val_auc", self.auc, prog_bar=True, batch_size=len(slots))
-        masks = functional.adaptive_avg_pool2d(batch["masks"][slots], finding.mask.shape[-1])
+        masks = functional.adaptive_avg_pool2d(batch["masks"][slots], output.mask.shape[-1])
         masks = torch.where(authentic[:, None, None, None], 0, masks)
-        # The echo speaks of changes to a part, so it learns only from the pictures that have a mask or need none.
+        # A copy-move is local, so its logit trains only on the pictures that have a mask or need none.
         located = ~masks.isnan().flatten(1).any(1)
-        echo = functional.binary_cross_entropy_with_logits(finding.echo, (~authentic).float(), located.float())
-        return hierarchy_loss(finding.levels, self.targets[batch["labels"]]) + 2 * mask_loss(finding.mask, masks) + echo
+        copy_move = functional.binary_cross_entropy_with_logits(output.copy_move, (~authentic).float(), located.float())
+        return (
+            hierarchy_loss(output.levels, self.targets[batch["labels"]]) + 2 * mask_loss(output.mask, masks) + copy_move
+        )
 
     def on_validation_epoch_end(self) -> None:
         self.network.threshold.copy_(self.authentic_scores.compute().quantile(1 - self.false_alarms))
@@ -126,7 +128,12 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
 
 
 def mask_loss(logits: Tensor, masks: Tensor) -> Tensor:
-    """Over the pictures that have a mask. Tampered cells are few, so they weigh more."""
+    """Return the binary cross-entropy of the masks. Tampered cells are rare, so they weigh more.
+
+    Args:
+        logits: The predicted masks.
+        masks: The true masks, with NaN where they are unknown.
+    """
     known = ~masks.isnan()
     losses = functional.binary_cross_entropy_with_logits(
         logits, masks.nan_to_num(), reduction="none", pos_weight=logits.new_tensor(4.0)

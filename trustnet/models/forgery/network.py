@@ -1,4 +1,4 @@
-"""Colour and frequency branches, fused at four resolutions, under a mask head and a gated hierarchy of heads."""
+"""The forgery detector's network."""
 
 from typing import NamedTuple
 
@@ -9,37 +9,50 @@ from torch.nn import functional
 from trustnet.data.batches.decoding import Framing
 from trustnet.data.batches.pretrained import Pretrained
 from trustnet.models.forgery.branches import ColourBranch, FrequencyBranch, conv_block
-from trustnet.models.forgery.echo import EchoOdds, echoes
+from trustnet.models.forgery.echo import CopyMoveLogit, copy_move_evidence
 from trustnet.models.forgery.hierarchy import GatedHeads, Tree
-from trustnet.models.forgery.subject import forged_odds
+from trustnet.models.forgery.subject import forged_logit
 from trustnet.models.network import Network
 
 _STRIDES = (8, 14, 28, 56)
 _PEAK_AREAS = (4, 16, 64)  # cells of the mask
 
 
-class Finding(NamedTuple):
+class ForgeryOutput(NamedTuple):
+    """The forgery detector's logits for a batch of pictures."""
+
     levels: list[Tensor]  # logits, from the coarsest level of the tree to the finest
     mask: Tensor  # [pictures, 1, side / 8, side / 8] logits of having been tampered with
-    echo: Tensor  # the logit of a forgery, going by the echo alone
+    copy_move: Tensor  # the logit of a forgery, from the copy-move evidence alone
 
     @property
-    def odds(self) -> Tensor:
-        """The logit of a forgery, from the level that every label trains and from the echo.
+    def logit(self) -> Tensor:
+        """The logit of a forgery: the sum of the coarsest head's and the copy-move term's.
 
-        They learn apart, since heads that know their training pictures by heart would learn to ignore the echo.
-        For the same reason the heads' odds are too bold on new pictures, and count half.
+        The two train separately, since heads that overfit would learn to ignore the copy-move term. The head is
+        overconfident on new pictures, so it counts half.
         """
-        return forged_odds(self.levels[0]) / 2 + self.echo
+        return forged_logit(self.levels[0]) / 2 + self.copy_move
 
 
 class ForgeryDetector(Network):
+    """Colour and frequency branches, fused at four resolutions, with a mask head and hierarchical class heads.
+
+    Args:
+        backbone: A timm model's hub name or folder.
+        depths: Which of its feature maps are read.
+        tree: Each label with its children. The first is the authentic one.
+        side: Side of the pictures, in pixels.
+        width: Channels at each resolution.
+        subject: The dual encoder whose picture embeddings the linear probe reads. It runs outside this network.
+        subject_width: Size of those embeddings.
+    """
+
     name = "forgery"
 
     def __init__(
         self, backbone: str, depths: list[int], tree: Tree, side: int, width: int, subject: str, subject_width: int
     ) -> None:
-        """`subject` names the dual encoder whose picture vectors the probe reads. It is run outside this network."""
         super().__init__()
         source = Pretrained.pin(backbone)
         self.settings = {"backbone": str(source), "depths": depths, "tree": tree, "side": side, "width": width}
@@ -55,36 +68,41 @@ class ForgeryDetector(Network):
         self.localise = nn.Conv2d(width + 1, 1, 3, padding=1)
         self.dropout = nn.Dropout(0.5)
         pooled = len(_STRIDES) * width + self.colour.widths[-1] + len(_PEAK_AREAS)
-        self.echo = EchoOdds()
+        self.copy_move = CopyMoveLogit()
         self.heads = GatedHeads(tree, pooled)
         self.probe = nn.Buffer(torch.zeros(len(tree), subject_width + 1))
         self.threshold = nn.Buffer(torch.tensor(0.5))
 
-    def forward(self, pixels: Tensor) -> Finding:
+    def forward(self, pixels: Tensor) -> ForgeryOutput:
         with torch.no_grad():
             colour = [functional.normalize(maps.float()) * maps.shape[1] ** 0.5 for maps in self.colour(pixels)]
-            echo, echo_figures = echoes(pixels)
-        echo = 4 * _resized(echo, self.sizes[0])
-        maps = [self.finest(torch.cat([self.frequency(pixels), echo], 1))]
-        seen = torch.stack(
+            similarity, statistics = copy_move_evidence(pixels)
+        similarity = 4 * _resized(similarity, self.sizes[0])
+        maps = [self.finest(torch.cat([self.frequency(pixels), similarity], 1))]
+        hidden = torch.stack(
             [_resized(narrow(x), self.sizes[1]) for narrow, x in zip(self.narrow, colour, strict=True)]
         ).sum(0)
         for block, size in zip(self.coarser, self.sizes[1:], strict=True):
-            maps.append(seen := block(_resized(seen, size)))
-        # Each resolution hears from all of them, as in HRNet.
+            maps.append(hidden := block(_resized(hidden, size)))
+        # Multi-resolution fusion, as in HRNet.
         maps = [
             fuse(torch.cat([own, torch.stack([_resized(other, own.shape[-1]) for other in maps]).mean(0)], 1))
             for fuse, own in zip(self.fuse, maps, strict=True)
         ]
-        mask = self.localise(torch.cat([maps[0], echo], 1)).float()
-        # How clear the mask is passes no dropout, so that the heads lean on it.
+        mask = self.localise(torch.cat([maps[0], similarity], 1)).float()
+        # The peaks of the mask skip dropout, so that the heads rely on them.
         ranked = mask.flatten(1).sort(descending=True).values
         peaks = torch.stack([ranked[:, :area].mean(1) for area in _PEAK_AREAS], 1)
         overall = self.dropout(torch.cat([x.mean((2, 3)).float() for x in (*maps, colour[-1])], 1))
-        return Finding(self.heads(torch.cat([overall / 2, peaks], 1)), mask, self.echo(echo_figures))
+        return ForgeryOutput(self.heads(torch.cat([overall / 2, peaks], 1)), mask, self.copy_move(statistics))
 
     def pictures(self, pixels: Tensor) -> Tensor:
-        return self(pixels).odds[:, None]
+        """Return a column of forgery logits.
+
+        Args:
+            pixels: Bytes of shape `[pictures, 3, side, side]`.
+        """
+        return self(pixels).logit[:, None]
 
 
 def _resized(maps: Tensor, side: int) -> Tensor:

@@ -1,1 +1,1 @@
-"""MAPM's interval net (SIDN): how predictable an account's pauses are."""
+"""MAPM's interval net (SIDN), which measures how predictable the intervals between an account's posts are."""

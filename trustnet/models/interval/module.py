@@ -11,7 +11,7 @@ from trustnet.models.module import NetworkModule
 
 
 class IntervalModule(NetworkModule[IntervalNet]):
-    """Reconstructs the pauses between an account's posts.
+    """Trains the interval net to reconstruct the intervals between an account's posts.
 
     Args:
         width: Size of each GRU layer's state.

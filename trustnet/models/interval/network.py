@@ -1,4 +1,4 @@
-"""A GRU encoder and decoder over the pauses between an account's posts."""
+"""The interval net."""
 
 from typing import NamedTuple
 
@@ -14,15 +14,29 @@ MIN_GAPS = 2  # the first gap is only an input
 
 
 class Reconstruction(NamedTuple):
+    """The interval net's output for a batch of windows."""
+
     error: Tensor  # [windows], the mean squared error
     embedding: Tensor  # [windows, layers * width], the encoder's last state
 
 
-def squash(minutes: Tensor) -> Tensor:
+def log_scale(minutes: Tensor) -> Tensor:
+    """Return log(1 + log(1 + x)) of the clipped intervals.
+
+    Args:
+        minutes: Intervals between posts.
+    """
     return minutes.clamp(0, MAX_GAP_MINUTES).log1p().log1p()
 
 
 class IntervalNet(Network):
+    """A GRU autoencoder over the intervals between an account's posts.
+
+    Args:
+        width: Size of each GRU layer's state.
+        layers: GRU layers in the encoder, and in the decoder.
+    """
+
     name = "interval"
 
     def __init__(self, width: int = 32, layers: int = 4) -> None:
@@ -34,8 +48,8 @@ class IntervalNet(Network):
         self.output = nn.Linear(width, 1)
 
     def forward(self, minutes: Padded) -> Reconstruction:
-        """Every window has at least `MIN_GAPS` gaps."""
-        gaps = squash(minutes.values)[..., None]
+        """Reconstruct `minutes`, which holds at least `MIN_GAPS` intervals for each window."""
+        gaps = log_scale(minutes.values)[..., None]
         lengths = minutes.mask.sum(1).cpu()
         _, state = self.encoder(pack_padded_sequence(gaps, lengths, batch_first=True, enforce_sorted=False))
         # The decoder needs no packing: padding comes last, so it reaches only steps that are masked.
