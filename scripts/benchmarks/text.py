@@ -117,9 +117,3 @@ def bert(data: Path, device: str) -> Iterator[Row]:
         for name, states in runtimes(folder) if not on_gpu and find_spec("openvino") else ():
             found, taken = sorted_batches(states, texts, CPU_BATCH)
             yield Row("the same", "", f"{rate(taken)}, {name}", times(taken, cold), f"theirs: {agreement(found)}")
-
-
-def post_by_post_seconds(data: Path) -> float:
-    """Estimate from a sample how long unbatched float32 BERT takes on all of the posts."""
-    texts = read_accounts(data).posts["text"]
-    return sorted_batches(LastStates(), texts.sample(200, seed=0).to_list(), 1)[1] * len(texts) / 200

@@ -16,11 +16,11 @@ from trustnet import InputError
 from trustnet.data.batches.decoding import Framing, load_image
 from trustnet.data.batches.prepare import prepare_pictures
 from trustnet.features.pictures.group import ImageFeatures
-from trustnet.models.forgery.echo import copy_move_evidence
-from trustnet.models.forgery.forging import KINDS, forge
+from trustnet.models.forgery.augmentation import KINDS, forge
+from trustnet.models.forgery.copy_move import copy_move_evidence
 from trustnet.models.forgery.hierarchy import GatedHeads, hierarchy_loss
 from trustnet.models.forgery.network import ForgeryDetector
-from trustnet.models.forgery.subject import fit_probe, forgery_score
+from trustnet.models.forgery.probe import fit_probe, forgery_score
 from trustnet.models.weights import Weights
 
 TREE = {"real": None, "changed": {"splice": None, "erased": None}, "made": {"gan": None}}

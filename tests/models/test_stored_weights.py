@@ -1,4 +1,4 @@
-"""Weights that version 0.1.0 wrote give the outputs that it gave. `stored_weights/` holds both."""
+"""Weights that version 0.1.0 wrote give the outputs that it gave. `released/v1-weights/` holds both."""
 
 import json
 import zlib
@@ -18,7 +18,7 @@ from trustnet.models.domain.network import DomainClassifier
 from trustnet.models.forgery.network import ForgeryDetector
 from trustnet.models.weights import Weights
 
-STORED = Path(__file__).parent.parent / "stored_weights"
+STORED = Path(__file__).parent.parent / "released/v1-weights"
 TINY = {
     "adapters": (DomainClassifier, tiny_models.bert),
     "top_layers": (DomainClassifier, tiny_models.bert),

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from trustnet.encoding.int8 import quantise_linear_layers
 from trustnet.models.hardware import cpu_flags
-from trustnet.models.network import Backbone
+from trustnet.models.network import Backbone, cast_backbones
 
 # Model types of transformers whose attention is no more than `_attend`.
 _PLAIN_ATTENTION = ("bert", "xlm-roberta", "siglip", "chinese_clip")
@@ -26,8 +26,7 @@ def prepare_for_inference(
         int8: Whether to quantise their linear layers, which then pass no gradient.
     """
     has_bfloat16 = device.type == "cpu" and dtype == torch.bfloat16 and "avx512_bf16" in cpu_flags()
-    for backbone in [module for module in network.modules() if isinstance(module, Backbone)]:
-        backbone.to(dtype)
+    for backbone in cast_backbones(network, dtype):
         if int8:
             quantise_linear_layers(backbone, _MIN_INT8_WIDTH if has_bfloat16 else 0)
         if has_bfloat16 and "amx_bf16" not in cpu_flags():

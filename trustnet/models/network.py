@@ -54,3 +54,8 @@ class Backbone(nn.Module):
         Args:
             generator: The source of the random input.
         """
+
+
+def cast_backbones(network: nn.Module, dtype: torch.dtype) -> list[Backbone]:
+    """Convert the backbones of `network` to `dtype` in place, and return them."""
+    return [module.to(dtype) for module in network.modules() if isinstance(module, Backbone)]

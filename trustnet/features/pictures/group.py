@@ -20,7 +20,7 @@ from trustnet.features.pictures.consistency import Consistency, PairScorer
 from trustnet.features.pictures.picture_encoder import PictureEncoder
 from trustnet.features.table import FeatureTable
 from trustnet.models.forgery.network import ForgeryDetector
-from trustnet.models.forgery.subject import forgery_score
+from trustnet.models.forgery.probe import forgery_score
 from trustnet.models.hardware import Precision
 from trustnet.models.weights import Weights
 

@@ -131,8 +131,10 @@ class Stack:
 
         A withheld feature cannot clear an account, but a score that is high without it stands.
         """
-        evidence = self.evidence(table)
-        return np.where(logits > 0, self.evidence(self._preprocessed(table)), evidence) if table.withheld else evidence
+        if not table.withheld:
+            return self.evidence(table)
+        imputed = self._preprocessed(table).without(self.typical.keys() - table.scalars.keys())
+        return np.where(logits > 0, self.evidence(imputed), self.evidence(table))
 
     def is_outlier(self, table: FeatureTable, logits: np.ndarray) -> np.ndarray:
         """Return whether each account of `table` is unlike the training accounts.
@@ -156,9 +158,10 @@ class Stack:
 
 
 def _imputed(table: FeatureTable, typical: dict[str, float]) -> FeatureTable:
-    """Fill withheld scalars with the genuine accounts' medians, so that a poor crawl cannot raise a score."""
-    names = [name for name in table.withheld if name in typical and name in table.scalars]
-    values = np.where(table.is_withheld(names), [typical[name] for name in names], table.matrix(names))
+    """Fill withheld and absent scalars with the genuine accounts' medians, so that a poor crawl cannot accuse."""
+    names = [name for name in typical if name in table.withheld or name not in table.scalars]
+    is_unknown = table.is_withheld(names) | np.array([name not in table.scalars for name in names], bool)
+    values = np.where(is_unknown, [typical[name] for name in names], table.matrix(names))
     return replace(table, scalars=table.scalars | dict(zip(names, values.T, strict=True)))
 
 

@@ -14,14 +14,14 @@ from trustnet.core.errors import InputError
 from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.data.batches.decoding import Framing
 from trustnet.data.batches.tensors import Batch
-from trustnet.encoding.inference import prepare_for_inference
 from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer
-from trustnet.models.forgery.forging import KINDS, augment
+from trustnet.models.forgery.augmentation import KINDS, augment
 from trustnet.models.forgery.hierarchy import hierarchy_loss
 from trustnet.models.forgery.network import ForgeryDetector
-from trustnet.models.forgery.subject import fit_probe, forgery_score
+from trustnet.models.forgery.probe import fit_probe, forgery_score
 from trustnet.models.hardware import pick_dtype
 from trustnet.models.module import NetworkModule
+from trustnet.models.network import cast_backbones
 
 
 class ForgeryModule(NetworkModule[ForgeryDetector]):
@@ -79,7 +79,7 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         return network
 
     def on_fit_start(self) -> None:
-        prepare_for_inference(self.network.colour, self.device, self._frozen_dtype)
+        cast_backbones(self.network.colour.eval(), self._frozen_dtype)
         rows = self.data.train_rows
         coarsest = self.targets[:, 0].cpu()[self.data.tensors.labels[rows]]
         self.network.probe.copy_(fit_probe(self.vectors[rows], coarsest, len(self.tree)))
@@ -92,7 +92,7 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
     def _subject_vectors(self, data: WindowDataModule) -> tuple[str, Tensor]:
         """Return the pinned encoder's name and each row's embedding, computed once for the probe."""
         scorer, device = ConsistencyScorer(self.subject, "transformers"), self.trainer.strategy.root_device
-        prepare_for_inference(scorer, device, self._frozen_dtype)
+        cast_backbones(scorer.eval().to(device), self._frozen_dtype)
         data.framing = scorer.framing
         vectors = [
             scorer.pictures(batch["images"][batch["image_slots"].values[:, 0]].to(device)).cpu()

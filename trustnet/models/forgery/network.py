@@ -9,9 +9,9 @@ from torch.nn import functional
 from trustnet.data.batches.decoding import Framing
 from trustnet.data.batches.pretrained import Pretrained
 from trustnet.models.forgery.branches import ColourBranch, FrequencyBranch, conv_block
-from trustnet.models.forgery.echo import CopyMoveLogit, copy_move_evidence
+from trustnet.models.forgery.copy_move import CopyMoveLogit, copy_move_evidence
 from trustnet.models.forgery.hierarchy import GatedHeads, Tree
-from trustnet.models.forgery.subject import forged_logit
+from trustnet.models.forgery.probe import forged_logit
 from trustnet.models.network import Network
 
 _STRIDES = (8, 14, 28, 56)
