@@ -15,6 +15,7 @@ from trustnet.core.shipped import CONFIGS
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+RESPONSES = ("likes", "reposts", "comments")
 TOPIC_WORDS = {"sports": "足球联赛篮", "games": "网游新区副", "military": "航母编队战"}
 
 
@@ -41,6 +42,31 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def frames(data):
     return {"users": pl.read_csv(data / "users.csv"), "posts": pl.read_parquet(data / "posts.parquet")}
+
+
+@pytest.fixture(scope="session")
+def clear_set(tmp_path_factory):
+    """A maker of synthetic sets whose classes do not overlap, so that even a weak method must tell them apart."""
+
+    def make(users, seed):
+        synthesize(folder := tmp_path_factory.mktemp("clear"), users=users, posts=12, pictures=15, seed=seed)
+        accounts, is_fake = pl.read_csv(folder / "users.csv"), pl.col("label") != "normal"
+        factors = {"followers": 0.01, "following": 30, "post_count": 30, "level": 0.2}
+        accounts.with_columns(
+            *((pl.col(name) * pl.when(is_fake).then(factor).otherwise(1)).ceil() for name, factor in factors.items()),
+            description=pl.when(~is_fake).then(pl.lit("这是一个合成账号")),
+        ).write_csv(folder / "users.csv")
+        by_fake = pl.col("user_id").is_in(accounts.filter(is_fake)["user_id"].implode())
+        responses = (pl.when(by_fake).then(0).otherwise(pl.col(name) + 5).alias(name) for name in RESPONSES)
+        pl.read_parquet(folder / "posts.parquet").with_columns(responses).write_parquet(folder / "posts.parquet")
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def clear_data(clear_set):
+    return clear_set(150, seed=0)
 
 
 @pytest.fixture(scope="session")

@@ -15,15 +15,13 @@ SAME = {"abs_tol": 1e-4, "rel_tol": 0}
 
 
 @pytest.fixture(scope="module", params=["trustnet", "full", "mapm", "embeddings", "deeptrust", "ucssvm", "egsla"])
-def trained(request, configs, data):
-    return Detector(config=configs[request.param]).fit(data)
+def trained(request, configs, clear_data):
+    return Detector(config=configs[request.param]).fit(clear_data)
 
 
 @pytest.fixture(scope="module")
-def new(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("new")
-    synthesize(folder, users=80, posts=12, pictures=15, seed=1)
-    return folder
+def new(clear_set):
+    return clear_set(80, seed=1)
 
 
 def shuffled_copy(folder, target):
@@ -41,6 +39,7 @@ def test_new_accounts_are_scored(trained, new):
     assert scores["user_id"].equals(users["user_id"])
     if trained.method.name != "embeddings":  # whose text encoder is random here
         assert roc_auc_score(users["label"] != "normal", scores["fake_probability"]) > 0.7
+        assert (scores["verdict"] == "fake").any()
     assert set(scores.filter(verdict="fake")["kind"]) <= {"repost", "lottery"}
     assert scores.filter(pl.col("verdict") != "fake")["kind"].count() == 0
     assert (scores["reasons"] != "").all()
@@ -55,8 +54,8 @@ def test_a_saved_model_scores_as_it_did(trained, new, tmp_path):
     assert_frame_equal(trustnet.load(moved).score(new), trained.score(new), check_exact=True)
 
 
-def test_row_order_changes_neither_the_model_nor_the_scores(trained, data, new, tmp_path, empty_cache):
-    again = Detector(trained.method).fit(shuffled_copy(data, tmp_path / "train"))
+def test_row_order_changes_neither_the_model_nor_the_scores(trained, clear_data, new, tmp_path, empty_cache):
+    again = Detector(trained.method).fit(shuffled_copy(clear_data, tmp_path / "train"))
     assert_frame_equal(again.score(shuffled_copy(new, tmp_path / "new")).sort("user_id"), trained.score(new), **SAME)
 
 
@@ -80,8 +79,9 @@ def test_accounts_with_one_post_or_none_are_scored(trained, frames):
         assert scores["reasons"][2].startswith("too little is known")
 
 
-def test_kinds_are_told_apart(detector, new):
-    flagged = detector.score(new).join(pl.read_csv(new / "users.csv"), "user_id").filter(verdict="fake")
+def test_kinds_are_told_apart(detector, tmp_path):
+    synthesize(tmp_path, users=80, posts=12, pictures=15, seed=1)
+    flagged = detector.score(tmp_path).join(pl.read_csv(tmp_path / "users.csv"), "user_id").filter(verdict="fake")
     assert (flagged["kind"] == flagged["label"]).mean() > 0.8
 
 

@@ -179,7 +179,7 @@ def test_posts_survive_the_round_trip_wherever_the_file_is_cut(tmp_path_factory,
 @pytest.mark.parametrize(("date", "month"), [("25/01/2024", 3), ("01/25/2024", 2)])
 def test_one_date_anywhere_settles_its_whole_column(tmp_path, monkeypatch, clear, date, month):
     in_pieces(monkeypatch, 200)
-    rows = [["70", date if number == clear else "02/03/2024"] for number in range(60)]
+    rows = [[str(number), date if number == clear else "02/03/2024"] for number in range(60)]
     times = posts_in(tmp_path, "posts.csv", joined(rows, header=["user_id", "created_at"]))["created_at"]
     assert sorted(times.dt.month()) == [1] + [month] * 59
 

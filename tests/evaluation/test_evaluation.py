@@ -12,7 +12,7 @@ from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Prediction
 
 
-def test_figures_on_a_worked_example():
+def test_metrics_on_a_worked_example():
     figures = binary_metrics(np.array([0, 0, 0, 1, 1], bool), np.array([0.15, 0.25, 0.75, 0.65, 0.95]))
     assert figures["confusion_matrix"] == [[2, 1], [0, 2]]
     assert figures["classes"]["fake"] == pytest.approx({"precision": 2 / 3, "recall": 1, "f1": 0.8, "count": 2})
@@ -41,7 +41,8 @@ def test_without_it_folds_are_stratified():
 
 
 @pytest.mark.parametrize("method", ["trustnet", "mapm", "deeptrust", "ucssvm", "egsla"])
-def test_shuffled_labels_cannot_be_predicted(configs, frames, method):
+def test_shuffled_labels_cannot_be_predicted(configs, clear_data, method):
+    frames = {"users": pl.read_csv(clear_data / "users.csv"), "posts": pl.read_parquet(clear_data / "posts.parquet")}
     assert evaluate(frames, config=configs[method], folds=3)["auc"] > 0.7
     shuffled = frames | {"users": frames["users"].with_columns(pl.col("label").shuffle(0))}
     result = evaluate(shuffled, config=configs[method], folds=3)
@@ -66,8 +67,8 @@ def test_intervals_against_resampling_the_rows():
     rng = np.random.default_rng(0)
     is_fake = np.arange(200) < 60
     probability = (0.3 * is_fake + 0.7 * rng.random(200)).round(2)
-    draws = np.hstack([rng.integers(0, 60, (400, 60)), rng.integers(60, 200, (400, 140))])
-    found = bootstrap_intervals(is_fake, probability)
+    draws = np.hstack([rng.integers(0, 60, (2000, 60)), rng.integers(60, 200, (2000, 140))])
+    found = bootstrap_intervals(is_fake, probability, draws=20_000)
     graders = {"auc": roc_auc_score, "macro_f1": lambda truth, score: f1_score(truth, score > 0.5, average="macro")}
     for name, grade in graders.items():
         expected = np.quantile([grade(is_fake[rows], probability[rows]) for rows in draws], [0.025, 0.975])

@@ -55,7 +55,7 @@ def test_message_features_on_a_worked_example(tiny_bert):
     texts = ["足球 http://a.example", "航母", "航母", "网游"]
     data = {
         "users": pl.DataFrame({"user_id": ["a"]}),
-        "posts": pl.DataFrame({"user_id": "a", "text": texts, "likes": [0, 2, 2, 6]}),
+        "posts": pl.DataFrame({"user_id": "a", "post_id": range(4), "text": texts, "likes": [0, 2, 2, 6]}),
     }
     detector = Detector(config={"features": {"messages": {"encoder": tiny_bert}}})
     row = detector.features(data).row(0, named=True)

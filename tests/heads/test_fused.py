@@ -81,13 +81,13 @@ def test_the_first_reason_is_the_signal_whose_removal_moves_the_score_most(head,
     assert (first == np.array(list(SLOPES))[support.argmax(1)])[clear].mean() > 0.97
 
 
-def test_the_trees_pushes_add_up_to_lightgbms_logit():
+def test_the_trees_contributions_add_up_to_lightgbms_logit():
     table, labels = sample(300, 3)
     trees = TreeModel.fit(table, (labels == "fake").to_numpy(), list(SLOPES), [RANDOM_SPLITS, FEW_COLUMNS])
     assert np.ptp(trees.logits(table) - sum(trees.contributions(table).values())) < 1e-3 < 1 < trees.logits(table).std()
 
 
-def test_a_missing_number_is_not_read_as_zero(head):
+def test_a_missing_value_is_not_read_as_zero(head):
     prediction = head.predict(changed(sample(50, 3)[0], signal=np.nan, second=np.nan))
     assert prediction.fake_probability.mean() == pytest.approx(0.5, abs=0.2)
     assert set(Verdicts().of(prediction)) == {"uncertain"}

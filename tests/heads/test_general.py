@@ -131,7 +131,8 @@ def test_finetuning_takes_columns_that_the_model_never_saw():
     is_fake = rng.random(200) < 0.4
     labels = [("bot" if fake else "human") if row < 30 else None for row, fake in enumerate(is_fake)]
     users = pl.DataFrame({"user_id": np.arange(200), "karma": rng.lognormal(6 - 3 * is_fake), "label": labels})
-    scores = trustnet.load().finetune(users).score(users)
+    # On 30 labels, so strong a column would be dropped as a leak.
+    scores = trustnet.load(config={"data": {"keep_columns": ["karma"]}}).finetune(users).score(users)
     assert roc_auc_score(is_fake, scores["fake_probability"]) > 0.9
     assert scores["reasons"].str.starts_with("karma").mean() > 0.8
 

@@ -41,7 +41,7 @@ def test_clusters_agree_with_scikit_learn(points, clusters):
     assert adjusted_rand_score(reference, cluster(points, clusters=clusters)[1]) > 0.98
 
 
-def test_eigenvectors_of_a_graph_in_pieces_against_a_dense_solver():
+def test_eigenvectors_of_a_disconnected_graph_against_a_dense_solver():
     piece = np.repeat([0, 1], 150)
     points = (np.random.default_rng(0).random((300, 2)) * [4, 1] + 100 * piece[:, None]).astype(np.float32)
     graph = affinity_graph(*NeighbourIndex(points).search(points, 10), "neighbours")
@@ -65,16 +65,16 @@ def test_many_copies_of_a_row_do_not_take_a_cluster():
     assert adjusted_rand_score(truth[copied], cluster(points[copied])[1]) > 0.98
 
 
-def test_more_pieces_than_clusters_merge_by_distance():
+def test_more_components_than_clusters_merge_by_distance():
     centres = [[0, 0], [0, 2], [20, 20], [20, 22], [-20, 20], [-20, 22]]
     points, truth = make_blobs(240, centers=centres, cluster_std=0.05, random_state=0)
     assert adjusted_rand_score(truth // 2, cluster(points)[1]) == 1
 
 
-def test_a_crumb_joins_its_nearest_cluster():
+def test_a_tiny_component_joins_its_nearest_cluster():
     points, truth = make_moons(2000, noise=0.1, random_state=0)
-    crumb = np.random.default_rng(0).normal([-3, 1], 0.01, (12, 2))
-    found = cluster(np.vstack([points, crumb]), clusters=2)[1]
+    tiny = np.random.default_rng(0).normal([-3, 1], 0.01, (12, 2))
+    found = cluster(np.vstack([points, tiny]), clusters=2)[1]
     assert adjusted_rand_score(np.r_[truth, [0] * 12], found) > 0.95
 
 

@@ -30,7 +30,7 @@ def test_ladders_integrity_and_breadth_on_a_worked_example():
     assert rows.select("influence_breadth", "spread_breadth").rows() == [(None, None), (None, None), (6 / 3, 1.5)]
 
 
-def test_numbers_take_equal_steps():
+def test_counts_are_quantised_to_equal_steps():
     assert quantise(np.array([0, 0.19, 0.2, 0.79, 1]), 5).tolist() == [0, 0, 0.25, 0.75, 1]
 
 
@@ -47,7 +47,7 @@ def test_entropy_weights_sum_to_one(columns):
     assert weights.sum() == pytest.approx(1)
 
 
-def test_the_plane_on_a_worked_example():
+def test_the_credibility_space_on_a_worked_example():
     scalars = {
         "integrity": [0.5, 1, 1],
         "name_step": [0, 0.5, 0.5],

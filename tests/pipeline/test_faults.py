@@ -24,6 +24,7 @@ from trustnet.data.batches.pretrained import Pretrained
 from trustnet.encoding.cache import Cache, cache_files, content_key
 from trustnet.features.pictures.group import ImageFeatures
 from trustnet.features.text.text_encoder import TextEncoder
+from trustnet.pipeline.model_folder import _own_checksum
 
 # The real command, which sends itself a signal after the nth call of a method.
 INTERRUPTED = """
@@ -185,10 +186,12 @@ def test_a_batch_is_split_after_running_out_of_memory(tiny_bert, frames, empty_c
 
 
 def tampered(model, folder, change):
+    """A copy with a changed method, and a checksum to match, as anyone can write one."""
     shutil.copytree(model, folder)
     manifest = json.loads((folder / "trustnet.json").read_text())
     change(manifest["method"])
-    (folder / "trustnet.json").write_text(json.dumps(manifest))
+    del manifest["checksum"]
+    (folder / "trustnet.json").write_text(json.dumps(manifest | {"checksum": _own_checksum(manifest)}))
     return folder
 
 
@@ -202,9 +205,9 @@ def test_a_strangers_model_runs_none_of_its_code(model, tiny_bert, data, tmp_pat
         "no such setting": lambda method: method.update(ray={"address": "auto"}),
         "cannot be loaded": lambda method: method["features"]["semantics"].update(encoder=str(encoder)),
     }
-    for message, change in changes.items():
+    for number, (message, change) in enumerate(changes.items()):
         with pytest.raises(InputError, match=message):
-            trustnet.load(tampered(model, tmp_path / message, change)).score(data)
+            trustnet.load(tampered(model, tmp_path / str(number), change)).score(data)
     assert not trace.exists()
 
 
