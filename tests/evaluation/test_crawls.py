@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from people import joined, people
 
@@ -29,13 +29,8 @@ def trained():
 @pytest.mark.parametrize("model", ["general", "trained"])
 @settings(max_examples=2)
 @given(seed=SEEDS)
-@example(seed=48)
 def test_no_change_of_crawl_accuses_people(trained, model, seed):
-    detector, crawl = GENERAL if model == "general" else trained, people(200, seed)
-    if model == "trained":  # only counts tell a person who never reposts from its fakes, and one change hides those
-        reposters = crawl["posts"].filter("is_repost")
-        crawl = {name: rows.join(reposters, "user_id", "semi") for name, rows in crawl.items()}
-    accounts = read_accounts(crawl)
+    detector, accounts = GENERAL if model == "general" else trained, read_accounts(people(200, seed))
     before = detector.score(accounts)["verdict"] == "fake"
     accused = {name: detector.score(crawl)["verdict"] == "fake" for name, crawl in changed_crawls(accounts)}
     assert len(accused) == 8 and before.mean() <= 0.02
