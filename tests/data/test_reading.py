@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from trustnet import InputError, read_accounts
+from trustnet import InputError, convert, read_accounts
 from trustnet.data.io.writing import write_table
 from trustnet.data.labels import normalise_labels
 
@@ -144,3 +144,10 @@ def test_written_ids_are_no_formulas_and_read_back(tmp_path_factory, ids):
     write_table(pl.DataFrame({"user_id": ids}), folder / "users.csv")
     assert not pl.read_csv(folder / "users.csv", infer_schema=False)["user_id"].str.contains("^[=+@-]").any()
     assert read_accounts(folder).users["user_id"].to_list() == ids
+
+
+def test_converting_keeps_one_of_the_rows_that_repeat_without_an_id(tmp_path):
+    rows = "7,2024-01-31 18:30,hello,1\n7,2024-01-31 18:30,hello,2\n7,2024-02-01 18:30,hello,0\n"
+    (tmp_path / "crawl.csv").write_text(f"user_id,created_at,text,likes\n{rows}")
+    assert convert(tmp_path / "crawl.csv", tmp_path / "out").repeats == 1
+    assert pl.read_parquet(tmp_path / "out/posts.parquet")["likes"].to_list() == [2, 0]

@@ -13,6 +13,7 @@ import polars as pl
 from trustnet.core.console import log
 from trustnet.core.errors import InputError
 from trustnet.data.coverage import Coverage, summarise_posts
+from trustnet.data.duplicates import first_few, without_repeats
 from trustnet.data.io.listing import root_of
 from trustnet.data.labels import normalise_labels, with_labels
 from trustnet.data.layout import Layout
@@ -23,8 +24,6 @@ from trustnet.data.summary import ReadSummary
 
 Data: TypeAlias = "str | PathLike[str] | Accounts | Frame | Mapping[str, Frame]"
 Labels: TypeAlias = "bool | str | PathLike[str] | Frame"
-
-_RESPONSES = ("likes", "reposts", "comments")
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ def _check_ids(ids: pl.Series) -> None:
     if ids.is_empty():
         raise InputError("users has no rows.")
     if len(repeated := ids.filter(ids.is_duplicated()).unique().sort()):
-        raise InputError(f"users has duplicate user_id values: {_first_few(repeated)}. Keep one row for each account.")
+        raise InputError(f"users has duplicate user_id values: {first_few(repeated)}. Keep one row for each account.")
 
 
 def _checked(posts: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
@@ -148,42 +147,7 @@ def _checked(posts: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     authors = posts["user_id"].unique()
     if len(unknown := authors.filter(~authors.is_in(ids.implode())).sort()):
         raise InputError(
-            f"posts has rows of unknown accounts: user_id {_first_few(unknown)}. "
+            f"posts has rows of unknown accounts: user_id {first_few(unknown)}. "
             "Add them to users, or remove their posts."
         )
     return posts
-
-
-def post_key(posts: pl.DataFrame) -> pl.Expr:
-    """Return a hash that duplicates among `posts` share within a run: of the id, or else of the content."""
-    content = pl.struct(_content_columns(posts)).hash()
-    if "post_id" not in posts:
-        return content
-    return pl.when(pl.col("post_id").is_null()).then(content).otherwise(pl.struct("user_id", "post_id").hash())
-
-
-def without_repeats(posts: pl.DataFrame) -> pl.DataFrame:
-    """Deduplicate `posts`, which overlapping crawls repeat. The row with the highest counts is kept."""
-    is_repeat = posts.select(post_key(posts).is_duplicated()).to_series()
-    if not is_repeat.any():
-        return posts
-    counts = [name for name in _RESPONSES if name in posts]
-    repeats = posts.filter(is_repeat).sort("user_id", *counts)
-    repeats = repeats.unique(_content_columns(posts), keep="last", maintain_order=True)
-    if "post_id" in posts:
-        clashes = repeats.drop_nulls("post_id").filter(pl.struct("user_id", "post_id").is_duplicated())["post_id"]
-        if len(clashes := clashes.unique().sort()):
-            raise InputError(
-                f"posts has duplicate post_id values on rows that differ: {_first_few(clashes)}. Keep one of each."
-            )
-    return pl.concat([posts.filter(~is_repeat), repeats])
-
-
-def _content_columns(posts: pl.DataFrame) -> list[str]:
-    """Return the columns that identify a post. Counts grow between crawls, so they are the last resort."""
-    is_identified = {"post_id", "created_at", "text"} & set(posts.columns)
-    return [name for name in posts.columns if name not in _RESPONSES or not is_identified]
-
-
-def _first_few(ids: pl.Series) -> str:
-    return ", ".join(ids.head(3)) + (f" and {len(ids) - 3:,} more" if len(ids) > 3 else "")

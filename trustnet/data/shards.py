@@ -15,13 +15,12 @@ from trustnet.data.accounts import (
     Data,
     Labels,
     open_accounts,
-    post_key,
     read_accounts,
     with_coverage,
     with_posts,
-    without_repeats,
 )
 from trustnet.data.coverage import summarise_posts
+from trustnet.data.duplicates import post_key, without_repeats
 from trustnet.data.io.writing import write_parquet
 from trustnet.data.layout import Layout
 from trustnet.data.windows import ACCOUNT

@@ -10,7 +10,7 @@ from pyarrow import parquet
 
 from trustnet.core.errors import InputError
 from trustnet.data.exports.inputs import Input
-from trustnet.data.exports.spool import KEYS, Spool
+from trustnet.data.exports.spool import SPOOLED, Spool
 from trustnet.data.io.listing import root_of
 from trustnet.data.labels import one_row_each, with_labels
 from trustnet.data.layout import Layout
@@ -32,7 +32,7 @@ def write_tables(
     """
     summary, files = ReadSummary(), Input(export, root_of(export), layout)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        spools = {name: Spool(Path(scratch), name) for name in KEYS}
+        spools = {name: Spool(Path(scratch), name) for name in SPOOLED}
         label_pieces: dict[Path, list[pl.DataFrame]] = defaultdict(list)
         for path, (table, rows) in files.pieces():
             if table == LABELS.name:

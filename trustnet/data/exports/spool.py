@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from trustnet.data.duplicates import post_key
 from trustnet.data.schema import FOLLOWS, POSTS, SCHEMAS, USERS
 
-KEYS = {USERS.name: ["user_id"], POSTS.name: ["user_id", "post_id"], FOLLOWS.name: ["user_id", "follows_id"]}
+SPOOLED = (USERS.name, POSTS.name, FOLLOWS.name)
 
 
 class Spool:
@@ -29,21 +30,17 @@ class Spool:
         """Append validated `rows`."""
         if rows.is_empty():
             return
-        keys = KEYS[self.table]
         filled = (
             pl.nth(n) != "" if kind == pl.String else pl.nth(n).is_not_null()
             for n, kind in enumerate(rows.dtypes)
             if rows.columns[n] != "observed_at"
         )
-        # A row without a whole key, such as a post without an id, repeats nothing.
-        key = pl.when(pl.col(keys[-1]).is_not_null()).then(pl.struct(keys).hash()) if keys[-1] in rows else None
+        key = post_key(rows) if self.table == POSTS.name else pl.struct(SCHEMAS[self.table].required).hash()
         n_filled = pl.sum_horizontal(filled).cast(pl.UInt8, strict=False)
         seen = (pl.col("observed_at").dt.epoch("s") if "observed_at" in rows else pl.lit(0)).cast(
             pl.UInt32, strict=False
         )
-        self._priorities.append(
-            rows.select(key=pl.lit(key, pl.UInt64) if key is None else key, filled=n_filled, seen=seen)
-        )
+        self._priorities.append(rows.select(key=key, filled=n_filled, seen=seen))
         self._paths.append(self.folder / f"{self.table}-{len(self._paths)}.arrow")
         rows.write_ipc(self._paths[-1], compression="lz4")
         self._schema |= {name: kind for name, kind in rows.schema.items() if rows[name].count()}
@@ -68,7 +65,7 @@ class Spool:
         keep = np.ones(self.rows, bool)
         if self._priorities:
             priorities = pl.concat(self._priorities).with_row_index("row")
-            keys = np.sort(priorities["key"].drop_nulls().to_numpy())
+            keys = np.sort(priorities["key"].to_numpy())
             duplicates = priorities.filter(
                 pl.col("key").is_in(pl.Series(np.unique(keys[1:][keys[1:] == keys[:-1]])).implode())
             )
