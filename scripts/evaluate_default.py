@@ -35,12 +35,13 @@ FIGURES = {
 }
 # The other sets have no posts, or take many times as long.
 SMALL_SETS = ["reddit-timing", "twitter-cresci15", "twitter-llm", "weibo-rumour", "weibo-spam"]
+ABLATED_SETS = ["twitter-llm", "weibo-rumour", "weibo-spam"]
 
 Sets = dict[str, LabelledSet]
 
 
 def features(own: LabelledSet, *groups: str) -> FeatureTable:
-    return Detector("full").feature_table(own.accounts, groups or METHOD.features)
+    return Detector().feature_table(own.accounts, groups or METHOD.features)
 
 
 def out_of_fold(own: LabelledSet, table: FeatureTable) -> Prediction:
@@ -112,9 +113,9 @@ def ablations(sets: Sets) -> None:
     choices = {
         f"without {group}": [each for each in METHOD.features if each != group]
         for group in ("profile", "timing", "content", "style", "ngrams", "coordination")
-    } | {f"with {group}": [*METHOD.features, group] for group in ("intervals", "semantics")}
+    }
     columns = []
-    for own in map(sets.get, SMALL_SETS):
+    for own in map(sets.get, ABLATED_SETS):
         whole, cells = features(own), []
         base = roc_auc_score(own.is_fake, out_of_fold(own, whole).fake_probability)
         for groups in choices.values():
@@ -125,7 +126,7 @@ def ablations(sets: Sets) -> None:
                 f"{roc_auc_score(own.is_fake, out_of_fold(own, table).fake_probability) - base:+.4f}" if is_new else ""
             )
         columns.append(cells)
-    publish(PAGE, "ablations", markdown(["change in AUC", *SMALL_SETS], zip(choices, *columns, strict=True)))
+    publish(PAGE, "ablations", markdown(["change in AUC", *ABLATED_SETS], zip(choices, *columns, strict=True)))
 
 
 def moved(sets: Sets) -> None:
