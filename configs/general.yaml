@@ -1,4 +1,4 @@
-# The shipped model, for training on several platforms at once. It reads no wording, which would stand for a language.
+# The shipped model, for training on several platforms at once. It reads no n-grams, which would stand for a language.
 #   trustnet train SET_A SET_B SET_C --method general --out MODEL
 name: general
 features:
