@@ -23,7 +23,7 @@ _VECTORS = {"post_ngrams": 0.8, "profile_ngrams": 0.15, "text_embedding": 0.3, "
 _FEW_LABELS = 100  # beyond these, the prior weights of the monotone and profile trees shrink
 _PRIOR_STRENGTH = 15.0
 # Set so that a model moved to another platform calls almost no one fake, and loses few of its own platform's fakes.
-_FAKE_QUANTILE, _MISSING_PENALTY = 0.9, 8.0
+_FAKE_QUANTILE, _MISSING_PENALTY = 0.9, 11.0
 
 
 @dataclass(frozen=True)
