@@ -61,8 +61,8 @@ def test_bfloat16_stays_close(encoder, texts):
 @needs_int8
 @pytest.mark.parametrize("flags", [[], ["avx512_bf16"]], ids=["float32", "bfloat16"])
 def test_int8_stays_close(encoder, texts, monkeypatch, flags):
-    for module in ("hardware", "inference"):
-        monkeypatch.setattr(f"trustnet.models.{module}.cpu_flags", lambda: flags)
+    for module in ("models.hardware", "encoding.inference"):
+        monkeypatch.setattr(f"trustnet.{module}.cpu_flags", lambda: flags)
     monkeypatch.setattr("trustnet.encoding.inference._MIN_INT8_WIDTH", 0)
     quantised = encoder(precision="int8")
     assert 0 < worst_error(quantised.encode(texts), encoder().encode(texts)) < 0.05
