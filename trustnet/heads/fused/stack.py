@@ -116,8 +116,9 @@ class Stack:
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Return each feature's contribution to the logit of each account of `table`."""
         total = conduct_contributions(table, self.conduct_weight) if self.conduct_weight else {}
+        imputed = self._preprocessed(table)
         for weight, member in self._weighted_members(self.weights):
-            for name, contribution in member.contributions(self._preprocessed(table)).items():
+            for name, contribution in member.contributions(imputed).items():
                 total[name] = total.get(name, 0) + weight * contribution * ~table.is_withheld([name])[:, 0]
         return total
 
