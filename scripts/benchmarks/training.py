@@ -11,9 +11,9 @@ from pytorch_lightning import Callback
 
 from benchmarks.measuring import Row, scratch_with_empty_cache
 from trustnet import read_accounts, synthesize
+from trustnet.cli.learning import fit
 from trustnet.core.shipped import CONFIGS
 from trustnet.models.hardware import pick_device
-from trustnet.training.lightning_cli import fit
 
 WARM_UP, STEPS = 2, 6
 

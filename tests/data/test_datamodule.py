@@ -82,7 +82,7 @@ def test_unreadable_and_outside_pictures_are_masked(tmp_path):
     tensors = WindowTensors(
         torch.zeros(1), [], images=Ragged.from_lists([range(4)]), image_folder=str(tmp_path / "data"), image_names=names
     )
-    assert tensors.batch([0], 1, Framing(8))["image_slots"].mask.tolist() == [[False, True, False, False]]
+    assert tensors.batch(torch.tensor([0]), 1, Framing(8))["image_slots"].mask.tolist() == [[False, True, False, False]]
 
 
 def test_prepared_tensors_train_without_polars_or_faiss(module, tmp_path):

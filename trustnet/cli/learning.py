@@ -153,6 +153,7 @@ def fit(arguments: list[str]) -> str | None:
     Any key of the config is an option too, as in --trainer.max_epochs 5.
     `trustnet fit --config PATH --help` describes them all.
     """
+    from trustnet.pipeline.training_data import FeatureDataModule
     from trustnet.training import lightning_cli
 
-    return lightning_cli.fit(arguments)
+    return lightning_cli.fit(arguments, FeatureDataModule)

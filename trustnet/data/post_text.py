@@ -7,8 +7,10 @@ MENTION = r"@[\w\-]+"
 # Weibo closes a tag, and other platforms do not. A # after a space opens the next tag.
 HASHTAG = r"#[^#\s](?:[^#\n]{0,38}[^#\s])?#|#\w*\p{L}\w*"
 EMOJI = r"\[[\p{Han}a-zA-Z]{1,8}\]|\p{Extended_Pictographic}"
+REPLY, RETWEET = r"^(?:回复)?@", r"^RT @"
 EMAIL = r"[A-Za-z0-9._+\-]+@[A-Za-z0-9\-]+(?:\.[A-Za-z0-9\-]+)*\.[A-Za-z]{2,}"
 
+_MAX_CHARACTERS = 200
 _MESSENGER = r"[微v薇威]信|[qQ]群|(?-u:\b)(?:vx|wx|qq|wechat|whatsapp|telegram)"
 _PHONE = r"电话|热线|专线|手机|联系|(?-u:\b)(?:tel|phone|call|text)"
 # A messenger's name or a long number alone is ordinary talk. It takes an address to write to.
@@ -53,6 +55,12 @@ def is_chinese(text: pl.Expr) -> pl.Expr:
 def wording(text: pl.Expr) -> pl.Expr:
     """Clean `text` for a text encoder by removing links, which cost tokens and make copies of one text distinct."""
     return _tidy(text.str.replace_all(LINK, " "))
+
+
+def character_wording(text: pl.Expr) -> pl.Expr:
+    """Clean `text` for the character encoder. A link or a mention becomes one mark, so that no name is learnt."""
+    marked = text.str.replace_all(r"[\x00-\x08]", "").str.replace_all(LINK, "\x01").str.replace_all(MENTION, "\x02")
+    return marked.str.strip_chars().str.head(_MAX_CHARACTERS).replace("", None)
 
 
 def caption_wording(text: pl.Expr) -> pl.Expr:

@@ -13,8 +13,8 @@ from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 from torch import Tensor
 
+from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
-from trustnet.data.batches.tensors import Batch
 from trustnet.models.network import Network
 from trustnet.models.weights import Weights, stored_name
 
@@ -41,7 +41,10 @@ def quiet_lightning() -> Iterator[None]:
 
 
 class NetworkModule(LightningModule, ABC, Generic[Net]):
-    """A Lightning module that sizes its network from the data, and logs `train_loss` and `val_loss`."""
+    """A Lightning module that sizes its network from the data, and logs `train_loss` and `val_loss`.
+
+    Its `forward` takes a batch, and returns what `Trainer.predict` gives for it.
+    """
 
     network: Net
 
@@ -83,6 +86,9 @@ class NetworkModule(LightningModule, ABC, Generic[Net]):
 
     def validation_step(self, batch: Batch) -> None:
         self.log("val_loss", self.loss(batch), prog_bar=True, batch_size=len(batch["labels"]), sync_dist=True)
+
+    def predict_step(self, batch: Batch) -> Any:
+        return self(batch)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["state_dict"] = {f"network.{name}": value for name, value in self.network.weights().tensors.items()}

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from trustnet.models.adapters import merge_adapters
 from trustnet.models.weights import Weights, stored_name
@@ -59,3 +59,8 @@ class Backbone(nn.Module):
 def cast_backbones(network: nn.Module, dtype: torch.dtype) -> list[Backbone]:
     """Convert the backbones of `network` to `dtype` in place, and return them."""
     return [module.to(dtype) for module in network.modules() if isinstance(module, Backbone)]
+
+
+def signed_log(values: Tensor) -> Tensor:
+    """Return sign(x) log(1 + abs(x)) for each of `values`."""
+    return values.sign() * values.abs().log1p()

@@ -9,8 +9,9 @@ from pytorch_lightning import Trainer
 from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
+from trustnet.data.batches.batch import Part
 from trustnet.data.batches.datamodule import WindowDataModule
-from trustnet.data.batches.tensors import Part, WindowTensors
+from trustnet.data.batches.tensors import WindowTensors
 from trustnet.models.hardware import MIXED_PRECISION, pick_device, pick_dtype
 from trustnet.models.module import NetworkModule, quiet_lightning
 from trustnet.models.weights import Weights

@@ -43,12 +43,13 @@ class NetworkCLI(LightningCLI):
         return super().instantiate_trainer(**kwargs)
 
 
-def fit(arguments: list[str]) -> str | None:
+def fit(arguments: list[str], datamodule: type[WindowDataModule]) -> str | None:
+    """Train as the command line `arguments` say, on a `datamodule` of that class, and return a summary."""
     with quiet_lightning():
         return _train(
             NetworkCLI(
                 NetworkModule,
-                WindowDataModule,
+                datamodule,
                 subclass_mode_model=True,
                 args=arguments,
                 run=False,
@@ -94,7 +95,7 @@ def _card(cli: NetworkCLI, figures: dict[str, float]) -> str:
         [
             f"# {cli.model.network.name} network",
             "",
-            f"Trained by `trustnet fit` on {len(data.train_rows):,} rows of `{data.path.name}`, "
+            f"Trained by `trustnet fit` on {len(data.train_rows):,} rows of `{data.name}`, "
             f"and chosen by its loss on {len(data.validation_rows):,} others.",
             "",
             "| validation figure | value |",

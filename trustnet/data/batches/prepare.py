@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,17 @@ import torch
 
 from trustnet.core.console import log
 from trustnet.core.errors import InputError
+from trustnet.data.batches.batch import Part
 from trustnet.data.batches.decoding import decode_picture
+from trustnet.data.batches.posts import characters, in_batch_order, post_columns, post_texts, profile_texts
 from trustnet.data.batches.pretrained import Tokenizer
-from trustnet.data.batches.ragged import Ragged
-from trustnet.data.batches.tensors import UNLABELLED, Part, WindowTensors
+from trustnet.data.batches.ragged import UNKNOWN, Ragged
+from trustnet.data.batches.tensors import UNLABELLED, WindowTensors
 from trustnet.data.io.picture_files import read_picture
 from trustnet.data.io.tables import read_table
 from trustnet.data.labels import FAKE, GENUINE
-from trustnet.data.post_text import caption_wording, topic_wording
-from trustnet.data.schema import FEATURE_ROWS, PICTURES, TOPIC_TEXTS
+from trustnet.data.post_text import caption_wording, character_wording, topic_wording, wording
+from trustnet.data.schema import PICTURES, TOPIC_TEXTS
 from trustnet.data.windows import ACCOUNT, Windows
 
 _NEEDED_COLUMN = {"texts": "text", "gaps": "created_at", "images": "images"}
@@ -70,31 +73,40 @@ def prepare_pairs(pairs: pl.DataFrame, folder: Path) -> WindowTensors:
 
 
 def prepare_windows(
-    windows: Windows, parts: Sequence[Part], tokenizer: Tokenizer | None = None, features: Path | None = None
+    windows: Windows, parts: Sequence[Part], tokenizer: Tokenizer | None = None, profile: pl.DataFrame | None = None
 ) -> WindowTensors:
     """Turn account windows into tensors.
 
     Args:
         windows: The accounts and their latest posts.
         parts: What the tensors should hold.
-        tokenizer: The tokenizer, needed for `texts`.
-        features: A table from `trustnet features` to use as `profile`, in place of the numeric columns of `users`.
+        tokenizer: The tokenizer of the texts. Without one they are kept as characters.
+        profile: The scalar features of each account. By default the numeric columns of `users`.
     """
     for part in parts:
         if part in _NEEDED_COLUMN and _NEEDED_COLUMN[part] not in windows.posts.columns:
             raise InputError(f"Batches of {part} need the {_NEEDED_COLUMN[part]} column in posts.")
-    values: dict[str, Any] = {}
-    if "texts" in parts and tokenizer is not None:
-        values["texts"], distinct = _indexed(windows.worded_posts(), "text", len(windows))
-        values["tokens"] = tokenizer(distinct)
-    if "gaps" in parts:
-        values["gaps"] = gap_minutes(windows)
+    posts, values = in_batch_order(windows.posts), dict[str, Any]()
+    by_window = partial(_by_account, posts[ACCOUNT], accounts=len(windows))
+    if "posts" in parts or "gaps" in parts:
+        values |= {name: by_window(column) for name, column in post_columns(posts).items()}
+    if "posts" in parts or "texts" in parts:
+        worded = (wording if tokenizer else character_wording)(pl.col("text"))
+        texts = pl.concat([post_texts(posts), profile_texts(windows.users)]).to_frame("text").select(worded)["text"]
+        indices, distinct = _indices(texts), texts.drop_nulls().unique().sort()
+        values["texts"] = by_window(indices[: posts.height])
+        values["profile_texts"] = Ragged(indices[posts.height :], torch.arange(len(windows) + 1))
+        values |= {"tokens": tokenizer(distinct.to_list())} if tokenizer else {"characters": characters(distinct)}
     if "images" in parts:
-        values["images"], values["image_names"] = _indexed(windows.picture_pairs(), "image", len(windows))
+        pictures = posts.select(ACCOUNT, image="images", place=pl.int_range(pl.len()).over(ACCOUNT))
+        pictures = pictures.explode("image").drop_nulls()
+        values["images"], values["image_names"] = _indexed(pictures, "image", len(windows))
+        values["image_posts"] = _by_account(pictures[ACCOUNT], pictures["place"].to_torch(), len(windows))
         values["image_folder"] = str(windows.folder or ".")
     if "profile" in parts:
-        rows = _profile_rows(windows.users, features)
-        values["profile"], values["profile_columns"] = rows.to_torch(dtype=pl.Float32), rows.columns
+        rows = windows.users.select(pl.col(pl.Float64, pl.Boolean)) if profile is None else profile
+        values["profile"] = rows.to_torch(dtype=pl.Float32) if rows.width else torch.zeros(len(windows), 0)
+        values["profile_columns"] = rows.columns
     labels = (windows.users["label"] != GENUINE).cast(pl.Int64).fill_null(UNLABELLED).to_torch()
     return WindowTensors(labels, [GENUINE, FAKE], **values)
 
@@ -102,7 +114,15 @@ def prepare_windows(
 def gap_minutes(windows: Windows) -> Ragged:
     """Return the minutes between consecutive posts, for each account of `windows`."""
     gaps = windows.posts.select(ACCOUNT, pl.col("gap") / 60).drop_nulls()
-    return _by_account(gaps[ACCOUNT], gaps["gap"].cast(pl.Float32), len(windows))
+    return _by_account(gaps[ACCOUNT], gaps["gap"].cast(pl.Float32).to_torch(), len(windows))
+
+
+def feature_rows(users: pl.DataFrame, table: pl.DataFrame, path: Path) -> pl.DataFrame:
+    """Return the features of `users` from `table`, which was read from the file `path`."""
+    if table["user_id"].is_duplicated().any() or not users["user_id"].is_in(table["user_id"].implode()).all():
+        raise InputError(f"{path} needs one row for each account. Make it with `trustnet features`.")
+    rows = users.select("user_id").join(table.drop("label", "fold", strict=False), "user_id", maintain_order="left")
+    return rows.select(pl.col(pl.Float64, pl.Boolean))
 
 
 def _classes(names: pl.Series) -> tuple[torch.Tensor, list[str]]:
@@ -118,23 +138,15 @@ def _readable(rows: pl.DataFrame, folder: Path) -> pl.DataFrame:
     return rows.filter(~pl.col("image").is_in(unread.implode()))
 
 
-def _profile_rows(users: pl.DataFrame, features: Path | None) -> pl.DataFrame:
-    if features is not None:
-        table = read_table(features, FEATURE_ROWS).drop("label", "fold", strict=False)
-        if table["user_id"].is_duplicated().any() or not users["user_id"].is_in(table["user_id"].implode()).all():
-            raise InputError(f"{features} needs one row for each account. Make it with `trustnet features`.")
-        users = users.select("user_id").join(table, on="user_id", how="left", maintain_order="left")
-    rows = users.select(pl.col(pl.Float64, pl.Boolean))
-    if not rows.width:
-        raise InputError("users has no numeric column. Run `trustnet features`, and give its file as --data.features.")
-    return rows
+def _indices(values: pl.Series) -> torch.Tensor:
+    """The index of each value among the distinct ones, sorted."""
+    return (values.rank("dense").cast(pl.Int64) - 1).fill_null(UNKNOWN).to_torch()
 
 
 def _indexed(rows: pl.DataFrame, column: str, accounts: int) -> tuple[Ragged, list[str]]:
     """For each account, the indices of its values among the distinct ones; and those distinct values."""
-    indices = rows[column].rank("dense").cast(pl.Int64) - 1
-    return _by_account(rows[ACCOUNT], indices, accounts), rows[column].unique().sort().to_list()
+    return _by_account(rows[ACCOUNT], _indices(rows[column]), accounts), rows[column].unique().sort().to_list()
 
 
-def _by_account(owners: pl.Series, values: pl.Series, accounts: int) -> Ragged:
-    return Ragged.from_lengths(values.to_torch(), torch.from_numpy(np.bincount(owners.to_numpy(), minlength=accounts)))
+def _by_account(owners: pl.Series, values: torch.Tensor, accounts: int) -> Ragged:
+    return Ragged.from_lengths(values, torch.from_numpy(np.bincount(owners.to_numpy(), minlength=accounts)))

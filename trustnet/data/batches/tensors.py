@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, Self, cast
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -12,52 +12,30 @@ from torch import Tensor
 
 from trustnet.core.atomic import new_file
 from trustnet.core.errors import InputError
+from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.decoding import Framing, load_image
-from trustnet.data.batches.ragged import Padded, Ragged, length_buckets
+from trustnet.data.batches.ragged import UNKNOWN, Padded, Ragged, length_buckets
 
-Part = Literal["texts", "gaps", "images", "pairs", "profile"]
-UNLABELLED = -1
-
-
-class Batch(TypedDict, total=False):
-    """A batch of windows. Each distinct text and image is in it once, and the windows' slots point at them.
-
-    Attributes:
-        rows: The index of each window.
-        labels: The class of each window.
-        texts: Token ids, in buckets of similar length.
-        text_slots: `[windows, posts]` indices into the buckets laid end to end.
-        gaps: The minutes between posts.
-        images: `[images, 3, size, size]` bytes.
-        image_slots: `[windows, pictures]` indices into `images`.
-        masks: `[images, 1, size, size]`, from 0 to 1 where tampered. NaN for an image that has no mask.
-        captions: For each window, the text that goes with its one image.
-        profile: Each window's scalar features.
-    """
-
-    rows: Tensor
-    labels: Tensor
-    texts: list[Padded]
-    text_slots: Padded
-    gaps: Padded
-    images: Tensor
-    image_slots: Padded
-    masks: Tensor
-    captions: list[str]
-    profile: Padded
+UNLABELLED = UNKNOWN
+POST_FIELDS = ("texts", "gaps", "clock", "kinds", "clients", "topics", "counts", "signals")
 
 
 @dataclass(frozen=True)
 class WindowTensors:
     """A data set of windows as tensors. A part that was not prepared is None or empty.
 
+    Each of `POST_FIELDS` has a row for each window and an item for each post, as `Batch` describes it.
+
     Attributes:
         labels: Indices into `classes`, or `UNLABELLED`.
         classes: The class names.
-        texts: For each window, rows of `tokens`.
+        sets: The data set that each window came from, if there are several.
+        texts: Rows of `tokens` or of `characters`.
+        profile_texts: The same for the name and description, one for each window.
         tokens: The token ids of each distinct text.
-        gaps: For each window, the minutes between its posts.
+        characters: The UTF-16 code units of each distinct text.
         images: For each window, indices into `image_names`.
+        image_posts: Beside `images`, the place of each picture's post.
         profile: For each window, its scalar features. NaN where missing.
         tokenizer: The pretrained model whose tokenizer made `tokens`.
         image_folder: The folder at which picture paths start.
@@ -65,14 +43,25 @@ class WindowTensors:
         mask_names: The path of each picture's tampering mask, if it has one.
         captions: For each window, the text that goes with its one image.
         profile_columns: The names of the columns of `profile`.
+        feature_groups: The feature groups that gave `profile`, `topics` and `signals`.
     """
 
     labels: Tensor
     classes: list[str]
+    sets: Tensor | None = None
     texts: Ragged | None = None
-    tokens: Ragged | None = None
     gaps: Ragged | None = None
+    clock: Ragged | None = None
+    kinds: Ragged | None = None
+    clients: Ragged | None = None
+    topics: Ragged | None = None
+    counts: Ragged | None = None
+    signals: Ragged | None = None
+    profile_texts: Ragged | None = None
+    tokens: Ragged | None = None
+    characters: Ragged | None = None
     images: Ragged | None = None
+    image_posts: Ragged | None = None
     profile: Tensor | None = None
     tokenizer: str | None = None
     image_folder: str = ""
@@ -80,36 +69,77 @@ class WindowTensors:
     mask_names: list[str | None] = field(default_factory=list)
     captions: list[str] = field(default_factory=list)
     profile_columns: list[str] = field(default_factory=list)
+    feature_groups: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def batch(self, windows: list[int], token_budget: int, framing: Framing) -> Batch:
+    def post_counts(self, rows: Tensor | None = None) -> Tensor:
+        """Return how many posts the windows `rows` have, by default all."""
+        lengths = [stored.lengths(rows) for name in POST_FIELDS if (stored := getattr(self, name)) is not None]
+        return lengths[0] if lengths else torch.zeros_like(self.labels if rows is None else rows)
+
+    def batch(
+        self,
+        rows: Tensor,
+        token_budget: int = 2048,
+        framing: Framing = Framing(),  # noqa: B008 (immutable)
+        seeds: Tensor | None = None,
+        max_posts: int | None = None,
+    ) -> Batch:
         """Collate a batch.
 
         Args:
-            windows: The indices of its windows.
+            rows: The indices of its windows.
             token_budget: The most tokens in a bucket of texts, padding included.
             framing: How to resize its pictures.
+            seeds: A random integer for each window. By default its index.
+            max_posts: The most posts to take of a window. Its seed chooses the run of them.
         """
-        rows = torch.tensor(windows)
-        batch = Batch(rows=rows, labels=self.labels[rows])
-        if self.texts is not None and self.tokens is not None:
-            batch["texts"], batch["text_slots"] = _text_buckets(self.texts.pad(rows), self.tokens, token_budget)
-        if self.gaps is not None:
-            batch["gaps"] = self.gaps.pad(rows)
+        seeds, counts = rows if seeds is None else seeds, self.post_counts(rows)
+        taken = counts.clamp(max=max_posts) if max_posts else counts
+        first = seeds % (counts - taken + 1)
+        posts = {name: own.pad(rows, first, max_posts) for name in POST_FIELDS if (own := getattr(self, name))}
+        texts = posts.pop("texts", None)
+        batch = Batch(rows=rows, labels=self.labels[rows], seeds=seeds)
+        batch["posts"] = torch.arange(int(taken.max()), device=rows.device) < taken[:, None]
+        batch.update(cast(Batch, posts))
+        if texts is not None:
+            batch.update(self._texts(rows, texts, token_budget))
         if self.images is not None:
-            batch.update(self._decode(self.images.pad(rows), framing))
+            pictures = self.images.pad(rows)
+            if self.image_posts is not None:
+                places = self.image_posts.pad(rows).values - first[:, None]
+                pictures = pictures.only((places >= 0) & (places < taken[:, None]))
+                batch["image_posts"] = Padded(places, pictures.mask).only(True)
+            batch.update(self._decode(pictures, framing))
         if self.captions:
-            batch["captions"] = [self.captions[window] for window in windows]
+            batch["captions"] = [self.captions[row] for row in rows.tolist()]
         if self.profile is not None:
-            batch["profile"] = Padded(self.profile[rows].nan_to_num(), ~self.profile[rows].isnan())
+            batch["profile"] = Padded.of(self.profile[rows])
+        return batch
+
+    def _texts(self, rows: Tensor, of_posts: Padded, token_budget: int) -> Batch:
+        texts, batch = [of_posts, *([self.profile_texts.pad(rows)] if self.profile_texts else [])], Batch()
+        indices = Padded(*(torch.cat(parts, 1) for parts in zip(*texts, strict=True)))
+        distinct, slots = _distinct(indices)
+        if self.characters is not None:
+            batch["characters"] = self.characters.take(distinct)
+        elif self.tokens is not None:
+            buckets = length_buckets(self.tokens.lengths(distinct), token_budget)
+            batch["texts"] = [self.tokens.pad(distinct[bucket]) for bucket in buckets]
+            slots = torch.cat(buckets).argsort()[slots] * indices.mask if buckets else slots
+        width = of_posts.mask.shape[1]
+        batch["text_slots"] = Padded(slots[:, :width], of_posts.mask)
+        if self.profile_texts:
+            batch["profile_text_slots"] = Padded(slots[:, width:], indices.mask[:, width:])
         return batch
 
     def _decode(self, pictures: Padded, framing: Framing) -> Batch:
         distinct, slots = _distinct(pictures)
         pixels, readable = self._load([self.image_names[index] for index in distinct], framing)
-        mask = pictures.mask & readable[slots]
+        mask = pictures.mask.clone()
+        mask[pictures.mask] = readable[slots[pictures.mask]]
         batch = Batch(images=pixels, image_slots=Padded(slots * mask, mask))
         if self.mask_names:
             masks, given = self._load([self.mask_names[index] for index in distinct], framing)
@@ -131,7 +161,7 @@ class WindowTensors:
         for name in (entry.name for entry in fields(self)):
             value = getattr(self, name)
             if isinstance(value, Ragged):
-                tensors |= {name: value.values, f"{name}.offsets": value.offsets}
+                tensors |= {name: value.values.contiguous(), f"{name}.offsets": value.offsets.clone()}
             elif isinstance(value, Tensor):
                 tensors[name] = value.contiguous()
             else:
@@ -141,7 +171,7 @@ class WindowTensors:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Read the tensors that `save` wrote to `path`."""
+        """Map the tensors that `save` wrote to `path`. Only the pages that batches touch are read."""
         try:
             with safe_open(path, "pt") as file:
                 values: dict[str, Any] = json.loads(file.metadata()["windows"])
@@ -157,11 +187,3 @@ class WindowTensors:
 def _distinct(indices: Padded) -> tuple[Tensor, Tensor]:
     distinct, inverse = indices.values[indices.mask].long().unique(return_inverse=True)
     return distinct, torch.zeros_like(indices.values, dtype=torch.long).masked_scatter(indices.mask, inverse)
-
-
-def _text_buckets(texts: Padded, tokens: Ragged, budget: int) -> tuple[list[Padded], Padded]:
-    distinct, slots = _distinct(texts)
-    buckets = length_buckets(tokens.lengths(distinct), budget)
-    if buckets:
-        slots = torch.cat(buckets).argsort()[slots] * texts.mask
-    return [tokens.pad(distinct[bucket]) for bucket in buckets], Padded(slots, texts.mask)

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, has_contact
+from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, REPLY, RETWEET, has_contact
 from trustnet.data.windows import Windows
 from trustnet.features.base import (
     Feature,
@@ -20,7 +20,6 @@ from trustnet.features.table import FeatureTable
 
 _MIN_POSTS = 3
 _MIN_TEXT_BYTES = 15  # anyone may say "thanks" twice
-_REPLY = r"^(?:回复)?@"
 _EMOTICON = rf"{EMOJI}|[:;]-?[)(DP]|哈哈|[Hh]aha|[Jj]aja"
 _PROMOTION = (
     "抽奖|红包|优惠|包邮|代购|代理|兼职|赚钱|免费|领取|下单|购买|折扣|秒杀|促销|返利|抢购|福利|特价|加盟|招募|中奖|好礼|大奖|"
@@ -82,7 +81,7 @@ class StyleFeatures(FeatureGroup):
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "text" not in (posts := windows.posts):
             return FeatureTable(len(windows))
-        is_repost = _text.str.starts_with("RT @") | (
+        is_repost = _text.str.contains(RETWEET) | (
             pl.col("is_repost").fill_null(False) if "is_repost" in posts else False
         )
         # A thread or a search gives every post the same mention or hashtag, which says nothing of its author.
@@ -106,6 +105,6 @@ class StyleFeatures(FeatureGroup):
             has_contact=has_contact(_text),
             has_mention=_text.str.contains(MENTION),
             has_emoticon=_text.str.contains(_EMOTICON),
-            is_reply=_text.str.contains(_REPLY),
+            is_reply=_text.str.contains(REPLY),
             promotes=pl.col("words").str.contains(_PROMOTION),
         )

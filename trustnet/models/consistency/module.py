@@ -5,8 +5,8 @@ from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
 from trustnet.core.errors import InputError
+from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
-from trustnet.data.batches.tensors import Batch
 from trustnet.models.consistency.encoders import load_tokenizer
 from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer, Library
 from trustnet.models.module import NetworkModule

@@ -6,8 +6,8 @@ from torch.nn import functional
 from torchmetrics.classification import BinaryAUROC
 
 from trustnet.core.errors import InputError
+from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
-from trustnet.data.batches.tensors import Batch
 from trustnet.models.deeptrust.network import DeepTrustNet
 from trustnet.models.module import NetworkModule
 
@@ -38,8 +38,12 @@ class DeepTrustModule(NetworkModule[DeepTrustNet]):
         network.fit_scaling(tensors.profile[data.train_rows])
         return network
 
+    def forward(self, batch: Batch) -> Tensor:
+        """Return the logit that each window is fake."""
+        return self.network(batch["profile"]).float()
+
     def loss(self, batch: Batch) -> Tensor:
-        logits = self.network(batch["profile"]).float()
+        logits = self(batch)
         if self.trainer.validating:
             self.auc.update(logits.sigmoid(), batch["labels"])
             self.log("val_auc", self.auc, prog_bar=True, batch_size=len(logits))

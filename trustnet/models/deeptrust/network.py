@@ -4,11 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from trustnet.data.batches.ragged import Padded
-from trustnet.models.network import Network
-
-
-def _signed_log(values: Tensor) -> Tensor:
-    return values.sign() * values.abs().log1p()
+from trustnet.models.network import Network, signed_log
 
 
 class DeepTrustNet(Network):
@@ -43,12 +39,12 @@ class DeepTrustNet(Network):
         Args:
             rows: The training rows, with NaN where a value is missing.
         """
-        logged = _signed_log(rows)
+        logged = signed_log(rows)
         self.mean.copy_(logged.nanmean(0).nan_to_num())
         std = (logged - self.mean).square().nanmean(0).sqrt()
         self.std.copy_(torch.where(std > 1e-3, std, 1))
 
     def forward(self, rows: Padded) -> Tensor:
         """Return the logit that each account in `rows` is fake."""
-        scaled = torch.where(rows.mask, (_signed_log(rows.values) - self.mean) / self.std, 0)
+        scaled = torch.where(rows.mask, (signed_log(rows.values) - self.mean) / self.std, 0)
         return self.layers(scaled).squeeze(-1)

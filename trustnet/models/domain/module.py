@@ -7,8 +7,8 @@ from torch.nn import functional
 from torchmetrics.classification import MulticlassF1Score
 
 from trustnet.core.errors import InputError
+from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
-from trustnet.data.batches.tensors import Batch
 from trustnet.models.domain.network import DomainClassifier, Tuning
 from trustnet.models.module import NetworkModule
 

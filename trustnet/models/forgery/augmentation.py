@@ -13,8 +13,8 @@ from torch.nn.functional import avg_pool2d, interpolate
 from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional as tv
 
+from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.ragged import Padded
-from trustnet.data.batches.tensors import Batch
 
 KINDS = ("splice", "copy-move", "inpainting")
 _KIND_WEIGHTS = (6, 3, 1)

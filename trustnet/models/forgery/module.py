@@ -11,9 +11,9 @@ from torchmetrics import CatMetric
 from torchmetrics.classification import BinaryAUROC
 
 from trustnet.core.errors import InputError
+from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.data.batches.decoding import Framing
-from trustnet.data.batches.tensors import Batch
 from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer
 from trustnet.models.forgery.augmentation import KINDS, augment
 from trustnet.models.forgery.hierarchy import hierarchy_loss

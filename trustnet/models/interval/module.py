@@ -4,9 +4,10 @@ import torch
 from torch import Tensor
 
 from trustnet.core.errors import InputError
+from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
-from trustnet.data.batches.tensors import Batch
-from trustnet.models.interval.network import IntervalNet
+from trustnet.data.batches.ragged import Padded
+from trustnet.models.interval.network import MIN_GAPS, IntervalNet
 from trustnet.models.module import NetworkModule
 
 
@@ -28,8 +29,17 @@ class IntervalModule(NetworkModule[IntervalNet]):
             raise InputError("The interval net trains on gaps alone. Set data.parts to [gaps].")
         return IntervalNet(self.width, self.layers)
 
+    def forward(self, batch: Batch) -> Tensor:
+        """Return the reconstruction error of each window, or NaN where it has too few intervals."""
+        gaps = batch["gaps"].compacted()
+        enough = gaps.mask.sum(1) >= MIN_GAPS
+        errors = torch.full((len(enough),), torch.nan, device=enough.device)
+        if not enough.any():
+            return errors
+        return errors.masked_scatter(enough, self.network(Padded(*(part[enough] for part in gaps))).error)
+
     def loss(self, batch: Batch) -> Tensor:
-        return self.network(batch["gaps"]).error.mean()
+        return self(batch).mean()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.learning_rate)
