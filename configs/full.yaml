@@ -8,6 +8,7 @@ features:
   ngrams:
   images:
   coordination:
+  follows:
   intervals:
   semantics:
 head:

@@ -10,5 +10,6 @@ features:
   ngrams:
   images:
   coordination:
+  follows:
 head:
   fused:

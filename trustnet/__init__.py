@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from trustnet.detector import Detector as Detector
     from trustnet.detector import rank_accounts as rank_accounts
     from trustnet.detector import score_posts as score_posts
+    from trustnet.evaluation.classifier import AccountClassifier as AccountClassifier
     from trustnet.evaluation.comparison import evaluate as evaluate
     from trustnet.features.coordination.groups import find_groups as find_groups
     from trustnet.pipeline.config import Config
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 
 _HOMES = {
+    "AccountClassifier": "evaluation.classifier",
     "Detector": "detector",
     "Layout": "data.layout",
     "convert": "data.convert",
@@ -40,7 +42,7 @@ def load(path: str | PathLike[str] | None = None, device: str = "auto", config: 
     """Load a saved model.
 
     Args:
-        path: A model folder. By default the general model that comes with trustnet.
+        path: A model folder, or `hf://owner/name` on the Hugging Face Hub. By default the general model that comes with trustnet.
         device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
         config: A YAML file or a mapping that changes the method or the run.
     """

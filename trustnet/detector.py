@@ -1,9 +1,8 @@
 """The Python API: fit, fine-tune, score, cluster, save and load."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -16,20 +15,24 @@ from trustnet.core.errors import InputError
 from trustnet.core.settings import validated
 from trustnet.core.shipped import GENERAL_MODEL
 from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
-from trustnet.data.labels import require_both_classes
+from trustnet.data.labels import normalise_labels, require_both_classes
 from trustnet.data.layout import Layout
 from trustnet.data.leakage import with_kept_columns
 from trustnet.data.shards import Shards, open_shards
+from trustnet.data.sources import read_labels
+from trustnet.data.splits import groups_of, is_held_out
 from trustnet.data.windows import Windows
 from trustnet.features.base import FeatureGroup
 from trustnet.features.table import FeatureTable
-from trustnet.heads.base import Ability, Head
+from trustnet.heads.base import Ability, Head, Prediction
 from trustnet.pipeline.config import Config, RunSettings, method_keys
 from trustnet.pipeline.extraction import ByGroup, Extraction, Result, TrainingRows, columns_of, join_tables
+from trustnet.pipeline.false_alarms import ThresholdOptions
+from trustnet.pipeline.learning import finetuned_model, fitted_model
 from trustnet.pipeline.method import Method
 from trustnet.pipeline.model_folder import Model, TrainingInfo, load_model, save_model
-from trustnet.pipeline.prevalence import assumed_fake_share
-from trustnet.pipeline.scores import score_rows
+from trustnet.pipeline.scoring import Assessment, Audit, Scorer
+from trustnet.pipeline.suggestions import random_sample, select_for_labelling
 from trustnet.pipeline.verdicts import Verdicts
 
 if TYPE_CHECKING:
@@ -70,7 +73,7 @@ class Detector:
         """Load a saved model.
 
         Args:
-            path: A model folder. By default the general model that comes with trustnet.
+            path: A model folder, or `hf://owner/name` on the Hugging Face Hub. By default the general model that comes with trustnet.
             device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
             config: A YAML file or a mapping. Only its `data`, `ray` and `verdicts` apply.
         """
@@ -96,7 +99,7 @@ class Detector:
         self._require_fitted()
         return self._head("cluster").summaries
 
-    def fit(self, data: "Data | list[Data]", genuine: str | None = None, labels: Labels = True) -> Self:
+    def fit(self, data: "Data | list[Data]", genuine: str | None = None, labels: Labels = True, seed: int | None = None) -> Self:
         """Train on labelled accounts.
 
         A list of sets from several platforms gives a general model, which also scores platforms that are new to it. A
@@ -106,16 +109,13 @@ class Detector:
             data: One data set, or a list of them.
             genuine: The label of genuine accounts, where its spelling is not a usual one.
             labels: A file or frame of `user_id` and `label`, which overrides the data's own labels.
+            seed: The seed of all that is random in training. By default the head's, which is 0.
         """
+        self.model.head.unfitted(seed)  # refuses a bad seed before the work
         if len(given := data if isinstance(data, list) else [data]) > 1:
             self._head("finetune")
         sets = [self._training_rows(each, genuine, labels, need_labels=len(given) == 1) for each in given]
-        head = self.method.build_head()
-        if len(sets) == 1:
-            head.fit(sets[0].table, sets[0].labels)
-        else:
-            head.fit_general([(rows.table, rows.labels) for rows in sets])
-        self.model = replace(self.model, head=head, training=TrainingInfo.of(sets))
+        self.model = fitted_model(self.model, sets, seed)
         return self
 
     def finetune(
@@ -125,6 +125,7 @@ class Detector:
         labels: Labels = True,
         encoder_layers: int = 0,
         encoder: str | None = None,
+        seed: int | None = None,
     ) -> Self:
         """Adapt the model to a new platform from a few labels. Unlabelled accounts help too.
 
@@ -134,35 +135,78 @@ class Detector:
             labels: A file or frame of `user_id` and `label`, which overrides the data's own labels.
             encoder_layers: How many top layers of a text encoder to train as well.
             encoder: That text encoder. By default a multilingual one.
+            seed: The seed of all that is random in training. By default the model's.
         """
-        head, before = self._head("finetune"), self.training
+        seed, before = self._head("finetune").unfitted(seed).seed, self.training
         adapted = type(self)(self.model.with_default_features(), device=self.device)
         adapted.run, encoder_seen = self.run, np.zeros(0, np.uint64)
         if encoder_layers:
             from trustnet.pipeline.tuning import with_tuned_encoder
 
             data, labels = self.read(data, genuine, labels), True
-            adapted.model, encoder_seen = with_tuned_encoder(adapted.model, data, encoder_layers, encoder, self.device)
+            adapted.model, encoder_seen = with_tuned_encoder(adapted.model, data, encoder_layers, encoder, self.device, seed)
         elif encoder is not None:
             raise InputError("An encoder is used only where its top layers are trained. Set encoder_layers too.")
         rows = adapted._training_rows(data, genuine, labels)
         table = rows.table.with_withheld(["tuned_text"], np.isin(rows.fingerprints, encoder_seen))
-        tuned = head.finetuned(table, rows.labels, np.isin(rows.fingerprints, before.seen))
-        share = assumed_fake_share(rows.labels, *(each.predict(table).fake_probability for each in (head, tuned)))
-        training = replace(TrainingInfo.of([rows], before), fake_share=share)
-        self.model = replace(adapted.model, head=tuned, training=training)
+        self.model = finetuned_model(adapted.model, before, replace(rows, table=table), seed)
         return self
 
-    def score(self, data: Data, fake_share: float | None = None, precision: float | None = None) -> pl.DataFrame:
-        """Return each account's `user_id`, `fake_probability`, `verdict`, `kind` and `reasons`.
+    def score(
+        self,
+        data: Data,
+        fake_share: float | None = None,
+        precision: float | None = None,
+        false_alarms: float | None = None,
+        audit: Data | None = None,
+        genuine: str | None = None,
+    ) -> pl.DataFrame:
+        """Return each account's `user_id`, `fake_probability`, `verdict`, `kind`, `reasons` and any `screen_name`.
 
         Args:
             data: The input, in any form that `read_accounts` takes.
             fake_share: The expected share of fakes. By default that of training.
             precision: The lowest probability that is called `fake`.
+            false_alarms: The share of genuine accounts that may be called `fake`.
+            audit: A file or frame of labels for a random sample of `data`, or a labelled data folder.
+            genuine: The label of genuine accounts in `audit`, where its spelling is not a usual one.
         """
-        thresholds = self.method.verdicts.with_overrides(fake_share, precision)
-        return self.score_with_features(data, thresholds, keep=False)[0]
+        return self.assess(data, fake_share, precision, false_alarms, audit, genuine).scores
+
+    def assess(
+        self,
+        data: Data,
+        fake_share: float | None = None,
+        precision: float | None = None,
+        false_alarms: float | None = None,
+        audit: Data | None = None,
+        genuine: str | None = None,
+    ) -> Assessment:
+        """As `score`, but return the threshold, the estimated share of fakes and the drift beside the scores."""
+        options = ThresholdOptions(fake_share, precision, false_alarms)
+        with self._scorer(data) as scorer:
+            return scorer.assess(options, self._audit(scorer, audit, genuine))
+
+    def thresholds(
+        self,
+        data: Data,
+        fake_share: float | None = None,
+        precision: float | None = None,
+        false_alarms: float | None = None,
+        audit: Data | None = None,
+        genuine: str | None = None,
+    ) -> Verdicts:
+        """Return the thresholds that `score` uses with the same arguments, for `score_with_features`."""
+        options = ThresholdOptions(fake_share, precision, false_alarms)
+        if false_alarms is None:
+            return self.method.verdicts.with_overrides(fake_share, precision)
+        with self._scorer(data) as scorer:
+            return scorer.thresholds(options, self._audit(scorer, audit, genuine))[0]
+
+    def predict(self, accounts: Accounts, wanted: np.ndarray) -> Prediction:
+        """Return the head's prediction, without verdicts or reasons, for those of `accounts` in the mask `wanted`."""
+        with self._scorer(accounts) as scorer:
+            return scorer.predict(wanted)
 
     def suggest(self, data: Data, count: int = 50, genuine: str | None = None, labels: Labels = True) -> pl.DataFrame:
         """Return the unlabelled accounts that are most worth labelling. Filled in, the table serves as `labels`.
@@ -173,11 +217,21 @@ class Detector:
             genuine: The label of genuine accounts, where its spelling is not a usual one.
             labels: A file or frame of the labels given so far.
         """
-        from trustnet.pipeline.suggestions import select_for_labelling
-
         accounts = self.read(data, genuine, labels)
         scores, table = self.score_with_features(accounts, self.method.verdicts)
         return select_for_labelling(accounts.users, table, scores, count)
+
+    def sample(self, data: Data, count: int = 400, seed: int = 0) -> pl.DataFrame:
+        """Draw accounts that the model was not trained on at random. With its labels filled in, the table is an `audit`.
+
+        Args:
+            data: The input, in any form that `read_accounts` takes.
+            count: How many accounts to draw.
+            seed: Seed of the draw.
+        """
+        with self._shards(data, None, False) as shards:
+            users = shards.whole.users
+        return random_sample(users.filter(~self.training.has_seen(users)), count, seed)
 
     def cluster(
         self, data: Data, clusters: int | None = None, genuine: str | None = None, labels: Labels = True
@@ -193,7 +247,8 @@ class Detector:
         head = self._head("cluster")
         changes = {} if clusters is None else {"clusters": clusters}
         head = validated(type(head), head.model_dump() | changes, "The call")
-        rows = self._training_rows(data, genuine, labels, need_labels=False)
+        with self._shards(data, genuine, labels) as shards:
+            rows = self._extraction(self.method.features).training_rows(shards, head.max_unlabelled)
         assigned = head.fit_assign(rows.table, rows.labels)
         self.model = replace(self.model, head=head, training=TrainingInfo.of([rows]))
         return self._cluster_rows(rows.ids, assigned[rows.ids.arg_sort().arg_sort()])
@@ -233,7 +288,8 @@ class Detector:
         """Compute the features of `accounts` for the named feature `groups`, by default those of the method."""
         names = self.method.features if groups is None else groups
         with self._shards(accounts, None, False) as shards:
-            return FeatureTable.concat(self._extraction(names).map(shards, join_tables))
+            table = FeatureTable.concat(self._extraction(names).map(shards, join_tables))
+        return table.with_groups(groups_of(accounts.users))
 
     def score_with_features(
         self, data: Data, thresholds: Verdicts, keep: bool = True
@@ -245,15 +301,9 @@ class Detector:
             thresholds: The thresholds for verdicts.
             keep: Whether to keep the features. Otherwise the table is empty.
         """
-        score = partial(score_rows, self.model.head, thresholds, self.training.fake_share)
-
-        def finish(windows: Windows, tables: ByGroup) -> tuple[pl.DataFrame, FeatureTable]:
-            table = join_tables(windows, tables)
-            kept = replace(table, vectors={}, quotes={}) if keep else FeatureTable(len(table))
-            return score(windows.users, table), kept
-
-        scores, tables = zip(*self._map_for_scoring(data, finish), strict=True)
-        return pl.concat(scores), FeatureTable.concat(tables)
+        with self._scorer(data) as scorer:
+            scored = scorer.score(thresholds, keep)
+        return scored.rows, scored.features
 
     def rank(self, data: Data, topic: str | None = None, posts: bool = False) -> list[pl.DataFrame]:
         """Return DeepTrust's ranking of the accounts and, optionally, a second table with the trust of each post.
@@ -293,17 +343,37 @@ class Detector:
         groups = {name: group for name, group in groups.items() if group.gives_scalars or not scalars_only}
         return Extraction(groups, self.method.window, self.device, self.run.ray)
 
-    def _map_for_scoring(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
-        training = self.training
+    @contextmanager
+    def _scorer(self, data: Data) -> Iterator[Scorer]:
+        head, training = self.model.head, self.training
+        extraction = self._extraction(training.groups)
+        extraction = replace(extraction, trained_scope=training.scope, read_graphs=head.with_neighbour_scores)
         with self._shards(data, None, False) as shards:
             training.check_columns(columns_of(shards.whole))
-            return replace(self._extraction(training.groups), trained_scope=training.scope).map(shards, finish)
+            yield Scorer(head, training, self.method.verdicts, extraction, shards)
+
+    def _map_for_scoring(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
+        with self._scorer(data) as scorer:
+            return scorer.extraction.map(scorer.shards, finish)
+
+    def _audit(self, scorer: Scorer, audit: Data | None, genuine: str | None) -> Audit | None:
+        if audit is None:
+            return None
+        if isinstance(audit, Accounts | Mapping) or (isinstance(audit, str | PathLike) and Path(audit).is_dir()):
+            with self._scorer(accounts := self.read(audit, genuine)) as own:
+                return replace(own.audit(accounts.users), is_of_input=False)
+        labels = read_labels(audit, self.run.data)
+        cells = labels.get_column("label", default=pl.Series(dtype=pl.String).clear(labels.height))
+        return scorer.audit(labels.with_columns(label=normalise_labels(cells, genuine)))
 
     def _training_rows(self, data: Data, genuine: str | None, labels: Labels, need_labels: bool = True) -> TrainingRows:
         with self._shards(data, genuine, labels) as shards:
+            if (held_out := is_held_out(shards.whole.users)).any():
+                log.info(f"The data's own split keeps {held_out.sum():,} accounts out of training.")
             if need_labels:
-                require_both_classes(shards.whole.users["label"])
-            return self._extraction(self.method.features).training_rows(shards, self.model.head.max_unlabelled)
+                require_both_classes(shards.whole.users["label"].filter(~held_out))
+            extraction = self._extraction(self.method.features)
+            return extraction.training_rows(shards, self.model.head.max_unlabelled, ~held_out)
 
     def _require_fitted(self) -> TrainingInfo:
         if self.model.training is None:

@@ -62,12 +62,15 @@ _USER_ID = "用户id 用户编号 账号id 博主id 作者id author_id account_i
 _LABEL = "类别 标注 是否水军 is_fake is_bot"
 _OBSERVED = "抓取时间 采集时间 爬取时间 crawled_at crawl_time"
 
+# What is said about an account, as against what was crawled. None of it is ever a feature.
+ANNOTATIONS = ("label", "fold", "group_id")
+
 USERS = Schema(
     "users",
     required=("user_id",),
     columns=_columns(
         {
-            "id": "user_id label fold",
+            "id": "user_id label fold group_id",
             "text": "screen_name name description location url gender birthday education company occupation "
             "hometown tags",
             "time": "observed_at created_at",
@@ -79,6 +82,7 @@ USERS = Schema(
     aliases={
         "user_id": _USER_ID,
         "label": _LABEL,
+        "fold": "split",
         "observed_at": _OBSERVED,
         "screen_name": "昵称 用户昵称 用户名 username nickname",
         "name": "姓名 display_name",
@@ -141,7 +145,7 @@ FOLLOWS = Schema(
 LABELS = Schema(
     "labels",
     required=("user_id",),
-    columns=_columns({"id": "user_id label fold"}),
+    columns=_columns({"id": "user_id label fold group_id"}),
     aliases={"user_id": f"{_USER_ID} id", "label": f"标签 {_LABEL}", "fold": "split"},
 )
 

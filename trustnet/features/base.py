@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from trustnet.core.settings import Settings
+from trustnet.data.accounts import Accounts
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.table import FeatureTable, Source, Traits
 
@@ -35,6 +36,10 @@ class FeatureGroup(Settings, ABC):
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         """Compute the features of `windows` on `device`. Leave out each feature whose columns the input lacks."""
 
+    def applies_to(self, accounts: Accounts) -> bool:
+        """Return whether the input `accounts` can give any of these features. If not, the group is not run."""
+        return True
+
     def save(self, folder: Path) -> dict[str, Any]:
         """Write any weights into `folder`, and return the settings that reproduce these features."""
         return self.model_dump()
@@ -43,7 +48,10 @@ class FeatureGroup(Settings, ABC):
         """Read what `save` wrote into `folder`."""
 
     def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
-        """Compute cross-account features. Each of `shards` comes with the row of its first account in `users`."""
+        """Compute cross-account features. Each of `shards` comes with the row of its first account in `users`.
+
+        Each holds the follows of the whole input.
+        """
         raise NotImplementedError
 
     def per_post(self, windows: Windows, device: str) -> pl.DataFrame:

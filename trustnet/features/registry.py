@@ -12,6 +12,7 @@ FEATURE_GROUPS = {
     "topics": "trustnet.features.text.topics:TopicFeatures",
     "tuned_text": "trustnet.features.text.tuned:TunedTextFeatures",
     "coordination": "trustnet.features.coordination.groups:CoordinationFeatures",
+    "follows": "trustnet.features.behaviour.follows:FollowFeatures",
     "attention": "trustnet.features.behaviour.attention:AttentionFeatures",
     "messages": "trustnet.features.text.messages:MessageFeatures",
     "credibility": "trustnet.features.behaviour.credibility:CredibilityFeatures",

@@ -11,9 +11,11 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from trustnet.features.graph import FollowGraph
 from trustnet.features.units import Unit
 
 Source = Literal["profile", "times", "posts", "own posts"]  # a crawl can lack any of these as a whole
+FOLLOWS, _GROUP = "follows", "group"
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class FeatureTable:
         quotes: For some scalars, a sentence for each account that quotes what was counted.
         conduct: For some scalars, whether each account's value is evidence of misconduct.
         withheld: For some scalars, whether each account's crawl cannot support them.
+        graphs: The accounts' place in the graphs of their input, from which a head can score their neighbours.
+        annotations: What is known of each account but is never a feature, such as its group.
     """
 
     accounts: int
@@ -93,10 +97,15 @@ class FeatureTable:
     quotes: dict[str, pl.Series] = field(default_factory=dict)
     conduct: dict[str, pl.Series] = field(default_factory=dict)
     withheld: dict[str, pl.Series] = field(default_factory=dict)
+    graphs: dict[str, FollowGraph] = field(default_factory=dict, kw_only=True)
+    annotations: dict[str, pl.Series] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def concat(cls, tables: Sequence["FeatureTable"]) -> "FeatureTable":
-        """Stack the rows of `tables`. A feature that a table lacks is missing for its accounts."""
+        """Stack the rows of `tables`. A feature that a table lacks is missing for its accounts.
+
+        Tables with graphs must be parts of one input.
+        """
         if len(tables) == 1:
             return tables[0]
         whole = reduce(or_, tables)
@@ -110,6 +119,11 @@ class FeatureTable:
         return replace(
             whole,
             accounts=sum(map(len, tables)),
+            graphs={
+                name: graph.at(np.concatenate([t.graphs[name].nodes for t in tables]))
+                for name, graph in whole.graphs.items()
+            },
+            annotations=stacked("annotations"),
             scalars={name: np.concatenate([t.matrix([name])[:, 0] for t in tables]) for name in whole.scalars},
             vectors={
                 name: VectorFeature.concat([t.vectors.get(name) or vector.absent(len(t)) for t in tables])
@@ -122,7 +136,7 @@ class FeatureTable:
         )
 
     def __or__(self, other: "FeatureTable") -> "FeatureTable":
-        return FeatureTable(self.accounts, *(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)[1:]))
+        return replace(self, **{f.name: getattr(self, f.name) | getattr(other, f.name) for f in fields(self)[1:]})
 
     def __len__(self) -> int:
         return self.accounts
@@ -142,7 +156,20 @@ class FeatureTable:
             gathered(self.edge_keys),
             self.traits,
             *map(gathered, (self.quotes, self.conduct, self.withheld)),
+            graphs={name: graph.at(graph.nodes[rows]) for name, graph in self.graphs.items()},
+            annotations=gathered(self.annotations),
         )
+
+    @property
+    def groups(self) -> pl.Series | None:
+        """Each account's group, if the input gives any. Folds keep a group whole."""
+        return self.annotations.get(_GROUP)
+
+    def with_groups(self, groups: pl.Series | None) -> "FeatureTable":
+        """Return the table with each account's group set to that in `groups`."""
+        if groups is None or not groups.count():
+            return self
+        return replace(self, annotations=self.annotations | {_GROUP: groups})
 
     def without(self, names: Collection[str]) -> "FeatureTable":
         """Return the table without the features `names`."""

@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import PrivateAttr
+from pydantic import Field, PrivateAttr
 
-from trustnet.core.settings import Settings
+from trustnet.core.settings import Settings, validated
 from trustnet.data.labels import GENUINE, require_both_classes
 from trustnet.data.windows import Windows
 from trustnet.features.table import FeatureTable
@@ -46,6 +46,21 @@ class Prediction:
     is_outlier: NDArray[np.bool_] | bool = False
     lacks_conduct: NDArray[np.bool_] | bool = False
 
+    @classmethod
+    def concat(cls, parts: Sequence["Prediction"]) -> Self:
+        """Join the predictions `parts`, in order."""
+
+        def joined(name: str) -> np.ndarray:
+            return np.concatenate([np.broadcast_to(getattr(part, name), len(part.kind)) for part in parts])
+
+        kinds = pl.concat(part.kind for part in parts)
+        return cls(joined("fake_probability"), joined("evidence"), kinds, joined("is_outlier"), joined("lacks_conduct"))
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return the prediction for the accounts at the indices `rows`."""
+        flags = (np.broadcast_to(each, len(self.kind))[rows] for each in (self.is_outlier, self.lacks_conduct))
+        return type(self)(self.fake_probability[rows], self.evidence[rows], self.kind.gather(rows), *flags)
+
 
 class Head(Settings, ABC):
     """A classifier on a `FeatureTable`. A subclass's fields are its config keys.
@@ -55,6 +70,9 @@ class Head(Settings, ABC):
         device: Where the head runs, whichever device the encoders use.
         abilities: What it can do besides scoring. Each ability has its methods below.
         state_type: The dataclass that `fit` stores in `_fitted`, and that `save` and `load` handle.
+        seed: The seed of all that is random in fitting.
+        refit_folds: If `fit` gives no `out_of_fold` scores, training gets them by cross-validating the head in this
+            many folds. None goes without, and a false-alarm rate then needs an audit sample.
     """
 
     max_unlabelled: ClassVar[int | None] = None
@@ -62,7 +80,11 @@ class Head(Settings, ABC):
     abilities: ClassVar[frozenset[Ability]] = frozenset()
     state_type: ClassVar[type]
 
+    seed: int = Field(default=0, ge=0, le=2**30)
+    refit_folds: int | None = Field(default=3, ge=2)
+
     _fitted: Any = PrivateAttr()
+    _out_of_fold: np.ndarray | None = PrivateAttr(None)
 
     @abstractmethod
     def fit(self, table: FeatureTable, labels: pl.Series) -> None:
@@ -80,6 +102,23 @@ class Head(Settings, ABC):
             table: The features of the accounts.
             towards_fake: For each account, whether to give the reasons for fake, or those for genuine.
         """
+
+    @property
+    def out_of_fold(self) -> np.ndarray | None:
+        """The probability of each labelled account from a fit that did not see it, if fitting gave them on its way."""
+        return self._out_of_fold
+
+    def with_neighbour_scores(self, table: FeatureTable) -> FeatureTable:
+        """Replace the graphs of `table` with any features that this head makes of them."""
+        return replace(table, graphs={})
+
+    def unfitted(self, seed: int | None = None) -> Self:
+        """Return a new head with these settings, and with `seed` if it is given."""
+        return validated(type(self), self.model_dump() | ({} if seed is None else {"seed": seed}), "The call")
+
+    def with_seed(self, seed: int | None) -> Self:
+        """Return this head with all that it has fitted, and with `seed` if it is given."""
+        return self.model_copy(update={"seed": self.unfitted(seed).seed})
 
     def save(self, folder: Path) -> None:
         """Write the fitted state into `folder`."""

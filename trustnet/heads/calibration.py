@@ -5,14 +5,30 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+import polars as pl
 from scipy.special import expit
 
+from trustnet.core.console import log
+from trustnet.heads.folds import stratified_folds
 
-def inner_folds(is_fake: np.ndarray, count: int = 5) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield training and test rows for at most `count` folds, stratified by `is_fake`."""
-    from sklearn.model_selection import StratifiedKFold
 
-    return StratifiedKFold(int(min(count, *np.bincount(is_fake))), shuffle=True, random_state=0).split(is_fake, is_fake)
+def inner_folds(
+    is_fake: np.ndarray, count: int = 5, groups: pl.Series | None = None, seed: int = 0
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield training and test rows for stratified folds. Every training part has both classes.
+
+    Args:
+        is_fake: Whether each account is fake.
+        count: The most folds.
+        groups: Each account's group, which is kept whole.
+        seed: Seed of the shuffle.
+    """
+    fold = stratified_folds(is_fake, count, groups, seed)
+    if groups is not None and any(len(np.unique(fold[rows])) < 2 for rows in (is_fake, ~is_fake)):
+        if groups.n_unique() > 1:
+            log.warning("The labels of a class span too few groups to keep them whole. Calibration may be too sure.")
+        fold = stratified_folds(is_fake, count, seed=seed)
+    return ((np.flatnonzero(fold != number), np.flatnonzero(fold == number)) for number in np.unique(fold))
 
 
 def fit_stack(

@@ -12,7 +12,9 @@ import xxhash
 
 from trustnet.core.console import progress
 from trustnet.data.accounts import Accounts
+from trustnet.data.schema import ANNOTATIONS
 from trustnet.data.shards import Shard, Shards
+from trustnet.data.splits import groups_of
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.features.base import FeatureGroup
 from trustnet.features.comparability import CrawlScope, withhold_incomparable
@@ -59,6 +61,7 @@ class Extraction:
         device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
         cluster: The Ray cluster to run on, if any.
         trained_scope: The scope of the model's training crawl. Features that are not comparable with it are withheld.
+        read_graphs: Replaces a table's graphs with what the model makes of them, once and not for each shard.
     """
 
     groups: dict[str, FeatureGroup]
@@ -66,6 +69,7 @@ class Extraction:
     device: str
     cluster: RayCluster | None = None
     trained_scope: CrawlScope | None = None
+    read_graphs: Callable[[FeatureTable], FeatureTable] | None = None
 
     def windows(self, accounts: Accounts) -> Windows:
         """Cut the windows of `accounts`."""
@@ -76,15 +80,24 @@ class Extraction:
         depth = accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
         return CrawlScope(depth, marks_reposts(columns_of(accounts)))
 
-    def map(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
-        """Compute the features of each of `shards`, and return what `finish` makes of them, in order."""
-        cross_account = self._cross_account_features(shards) if len(shards.parts) > 1 else {}
-        tasks = [
-            (shard, {name: table.take(_rows(shard)) for name, table in cross_account.items()}) for shard in shards.parts
-        ]
+    def map(
+        self, shards: Shards, finish: Callable[[Windows, ByGroup], Result], wanted: np.ndarray | None = None
+    ) -> list[Result]:
+        """Compute the features of each of `shards`, and return what `finish` makes of them, in order.
+
+        The mask `wanted` limits the work to some accounts. Signals between accounts still see them all.
+        """
+        own = replace(self, groups={name: each for name, each in self.groups.items() if each.applies_to(shards.whole)})
+        wanted = np.ones(shards.whole.users.height, bool) if wanted is None else wanted
+        cross_account = own._cross_account_features(shards) if len(shards.parts) > 1 or not wanted.all() else {}
+        tasks = []
+        for shard in shards.parts:
+            if (mask := wanted[shard.first : shard.first + shard.accounts.users.height]).any():
+                rows = shard.first + np.flatnonzero(mask)
+                tasks.append((shard, {name: table.take(rows) for name, table in cross_account.items()}, mask))
         if self.cluster is not None:
-            return self.cluster.map(_Work(replace(self, device=self.cluster.worker_device(self.device)), finish), tasks)
-        work = _Work(self, finish)
+            return self.cluster.map(_Work(replace(own, device=self.cluster.worker_device(self.device)), finish), tasks)
+        work = _Work(own, finish)
         with progress("Reading accounts", len(tasks), shown=len(tasks) > 1) as advance:
             results = []
             for task in tasks:
@@ -92,20 +105,23 @@ class Extraction:
                 advance(1)
             return results
 
-    def training_rows(self, shards: Shards, unlabelled: int | None = None) -> TrainingRows:
-        """Compute the training rows of `shards`.
+    def training_rows(
+        self, shards: Shards, unlabelled: int | None = None, wanted: np.ndarray | None = None
+    ) -> TrainingRows:
+        """Compute the training rows of `shards`, or of their accounts in the mask `wanted`.
 
         At most `unlabelled` accounts without a label are kept: those with the lowest fingerprints.
         """
-        users = shards.whole.users
+        users = shards.whole.users.with_columns(group_id=groups_of(shards.whole.users))
+        users = users if wanted is None else users.filter(wanted)
         candidates = np.sort(fingerprints(users.filter(pl.col("label").is_null())))
         cutoff = None if unlabelled is None or len(candidates) <= unlabelled else candidates[unlabelled]
-        parts = self.map(shards, partial(_for_training, cutoff))
+        parts = self.map(shards, partial(_for_training, cutoff), wanted)
         kept = users.filter(_is_kept(users, cutoff))
         order = canonical_order(kept)
         return TrainingRows(
             users["user_id"],
-            FeatureTable.concat([table for table, _ in parts]).take(order),
+            FeatureTable.concat([table for table, _ in parts]).with_groups(kept["group_id"]).take(order),
             kept["label"].gather(order),
             fingerprints(kept)[order],
             shards.posts,
@@ -118,10 +134,15 @@ class Extraction:
         """Compute the cross-account features, in one pass over the whole input that keeps only compact keys."""
 
         def each_shard() -> Iterator[tuple[int, Windows]]:
-            return ((shard.first, self.windows(shard.load())) for shard in shards.parts)
+            whole = (replace(shard.load(), follows=shards.whole.follows) for shard in shards.parts)
+            return zip((shard.first for shard in shards.parts), map(self.windows, whole), strict=True)
 
         groups = {name: group for name, group in self.groups.items() if group.compares_accounts}
-        return {name: group.compare(shards.whole.users, each_shard()) for name, group in groups.items()}
+        return {name: self.finished(group.compare(shards.whole.users, each_shard())) for name, group in groups.items()}
+
+    def finished(self, table: FeatureTable) -> FeatureTable:
+        """Return one group's `table`, with any graph in it read."""
+        return self.read_graphs(table) if self.read_graphs and table.graphs else table
 
 
 @dataclass(frozen=True)
@@ -129,11 +150,12 @@ class _Work:
     extraction: Extraction
     finish: Callable[[Windows, ByGroup], Any]
 
-    def __call__(self, task: tuple[Shard, ByGroup]) -> Any:
-        (shard, cross_account), extraction = task, self.extraction
-        windows = extraction.windows(shard.load())
+    def __call__(self, task: tuple[Shard, ByGroup, np.ndarray]) -> Any:
+        (shard, cross_account, wanted), extraction = task, self.extraction
+        accounts = shard.load()
+        windows = extraction.windows(replace(accounts, users=accounts.users.filter(wanted)))
         tables = {
-            name: cross_account[name] if name in cross_account else group.compute(windows, extraction.device)
+            name: cross_account[name] if name in cross_account else extraction.finished(group.compute(windows, extraction.device))
             for name, group in extraction.groups.items()
         }
         if trained := extraction.trained_scope:
@@ -169,7 +191,8 @@ def fingerprints(users: pl.DataFrame) -> np.ndarray:
 def columns_of(accounts: Accounts) -> list[str]:
     """Return the collected input columns of `accounts`, spelled like `users.followers`."""
     tables = {"users": accounts.users, "posts": accounts.posts}
-    unused = ("user_id", "post_id", "label", "fold", *accounts.coverage.uncollected)
+    tables |= {"follows": accounts.follows} if accounts.follows.height else {}
+    unused = ("user_id", "post_id", *ANNOTATIONS, *accounts.coverage.uncollected)
     return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
 
 
@@ -186,7 +209,3 @@ def _for_training(cutoff: int | None, windows: Windows, tables: ByGroup) -> tupl
     """Return the rows that are kept, and the groups that gave any value."""
     nonempty = [name for name, table in tables.items() if table.vectors or table.edge_keys or table.known_scalars()]
     return replace(join_tables(windows, tables), quotes={}).take(_is_kept(windows.users, cutoff)), nonempty
-
-
-def _rows(shard: Shard) -> np.ndarray:
-    return shard.first + np.arange(shard.accounts.users.height)

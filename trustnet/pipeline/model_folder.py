@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Self
@@ -21,8 +21,11 @@ from trustnet.core.settings import validated
 from trustnet.features.base import FeatureGroup
 from trustnet.features.comparability import CrawlScope
 from trustnet.heads.base import GENERAL_FAKE_SHARE, Head
-from trustnet.heads.state import STATE_FILE, Json
-from trustnet.pipeline.extraction import TrainingRows, marks_reposts
+from trustnet.heads.state import STATE_FILE, Json, load_state, save_state
+from trustnet.pipeline.drift import SignalDistributions
+from trustnet.pipeline.extraction import TrainingRows, fingerprints, marks_reposts
+from trustnet.pipeline.false_alarms import HeldOutScores
+from trustnet.pipeline.hub import model_folder
 from trustnet.pipeline.method import Method
 from trustnet.pipeline.migration import from_format_1
 from trustnet.pipeline.prevalence import label_share
@@ -30,11 +33,12 @@ from trustnet.pipeline.prevalence import label_share
 FORMAT_VERSION = 2
 MANIFEST = "trustnet.json"  # a name that no other tool uses, since it marks a folder as ours to replace
 _SEEN = "head/seen.safetensors"
+_SUMMARIES = {"held_out": HeldOutScores, "distributions": SignalDistributions}  # each in its own folder in `head/`
 
 
 @dataclass(frozen=True)
 class TrainingInfo:
-    """What a model was trained on, as counts, column names and hashes only.
+    """What a model was trained on, as counts, column names, hashes and distributions only.
 
     Attributes:
         accounts: How many accounts.
@@ -47,6 +51,8 @@ class TrainingInfo:
         fake_share: The share of fakes that its probabilities assume.
         depth: How many posts its crawl took from an account, if known.
         seen: The fingerprints of the labelled accounts, those of a base model included.
+        held_out: The out-of-fold scores of the labelled accounts, if they can stand for one platform's accounts.
+        distributions: Those of the signals, if it was trained on one platform.
     """
 
     accounts: int
@@ -59,6 +65,8 @@ class TrainingInfo:
     fake_share: float
     depth: float | None
     seen: np.ndarray
+    held_out: HeldOutScores | None = None
+    distributions: SignalDistributions | None = None
 
     @classmethod
     def of(cls, sets: Sequence[TrainingRows], base: "TrainingInfo | None" = None) -> Self:
@@ -83,6 +91,10 @@ class TrainingInfo:
     def scope(self) -> CrawlScope | None:
         """The scope of the training crawl. None for a general model, whose features hold in any crawl."""
         return CrawlScope(self.depth, marks_reposts(self.columns)) if self.sets == 1 else None
+
+    def has_seen(self, users: pl.DataFrame) -> np.ndarray:
+        """Return whether the model was trained on the label of each of `users`."""
+        return np.isin(fingerprints(users), self.seen)
 
     def check_columns(self, given: list[str]) -> None:
         """Warn if the `given` columns lack some of training's, and refuse if they lack all.
@@ -147,8 +159,12 @@ def save_model(model: Model, training: TrainingInfo, folder: Path) -> None:
             },
             "head": dict.fromkeys(model.method.head, model.head.model_dump()),
         }
-        facts = asdict(training)
+        facts = {entry.name: getattr(training, entry.name) for entry in fields(training)}
         (draft / _SEEN).write_bytes(save({"seen": facts.pop("seen")}))
+        for name in _SUMMARIES:
+            if (summary := facts.pop(name)) is not None:
+                (draft / "head" / name).mkdir()
+                save_state(summary, draft / "head" / name)
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         manifest = {
             "format_version": FORMAT_VERSION,
@@ -162,8 +178,13 @@ def save_model(model: Model, training: TrainingInfo, folder: Path) -> None:
 
 
 def load_model(folder: Path) -> Model:
-    """Load the model in `folder`, after verifying its checksums and migrating an older format."""
-    restore(folder)
+    """Load the model in `folder`, after verifying its checksums and migrating an older format.
+
+    `hf://owner/name` names a folder on the Hugging Face Hub.
+    """
+    restore(folder := model_folder(folder, [MANIFEST, "head/*", "features/*"]))
+    if not folder.exists():
+        raise InputError(f"{folder} does not exist. Give a model folder, or hf://OWNER/NAME for a model on the Hub.")
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is not a model folder: it has no {MANIFEST}. Make one with `trustnet train`.")
     try:
@@ -180,7 +201,12 @@ def load_model(folder: Path) -> Model:
         elif manifest.pop("checksum") != _own_checksum(manifest):
             raise ValueError(f"{MANIFEST} has changed")
         method = validated(Method, manifest["method"], f"The model {folder}")
-        training = TrainingInfo(**manifest["training"], seen=load((folder / _SEEN).read_bytes())["seen"])
+        summaries = {
+            name: load_state(kind, folder / "head" / name, json.loads(files[path].read_bytes()))
+            for name, kind in _SUMMARIES.items()
+            if (path := f"head/{name}/{STATE_FILE}") in manifest["checksums"]
+        }
+        training = TrainingInfo(**manifest["training"], seen=load((folder / _SEEN).read_bytes())["seen"], **summaries)
         model = Model(method, {}, method.build_head(), training)
         for name in training.groups:
             model.group(name).load(folder / "features")

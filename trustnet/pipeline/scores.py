@@ -4,23 +4,22 @@ import polars as pl
 
 from trustnet.data.labels import FAKE
 from trustnet.features.table import FeatureTable
-from trustnet.heads.base import Head
+from trustnet.heads.base import Head, Prediction
 from trustnet.pipeline.verdicts import Verdicts
 
 
 def score_rows(
-    head: Head, thresholds: Verdicts, trained_share: float, users: pl.DataFrame, table: FeatureTable
+    head: Head, thresholds: Verdicts, prediction: Prediction, users: pl.DataFrame, table: FeatureTable
 ) -> pl.DataFrame:
-    """Return each account's `user_id`, `fake_probability`, `verdict`, `kind` and `reasons`.
+    """Return each account's `user_id`, `fake_probability`, `verdict`, `kind`, `reasons` and any `screen_name`.
 
     Args:
         head: The fitted head.
         thresholds: The thresholds for verdicts.
-        trained_share: The share of fakes that the head's probabilities assume.
+        prediction: The head's prediction, at the expected share of fakes.
         users: The accounts.
         table: The features of the accounts.
     """
-    prediction = thresholds.at_fake_share(head.predict(table), trained_share)
     verdict = pl.Series(thresholds.of(prediction))
     reasons = head.explain(table, prediction.fake_probability >= thresholds.genuine_below)
     caveat = (
@@ -39,4 +38,5 @@ def score_rows(
         reasons=pl.concat_str(caveat, reasons.replace("", None), separator="; ", ignore_nulls=True).replace(
             "", "no signal stands out"
         ),
+        **({"screen_name": pl.col("screen_name").replace("", None)} if "screen_name" in users else {}),
     )

@@ -51,14 +51,17 @@ class Verdicts(Settings):
         return validated(type(self), self.model_dump() | changes, "The call")
 
     def at_fake_share(self, prediction: Prediction, trained_share: float) -> Prediction:
-        """Correct `prediction` for prior shift, from `trained_share` to the expected share of fakes.
+        """Return `prediction`, which assumes `trained_share` of fakes, with `shifted` probabilities."""
+        return replace(prediction, fake_probability=self.shifted(prediction.fake_probability, trained_share))
+
+    def shifted(self, probability: np.ndarray, trained_share: float) -> np.ndarray:
+        """Correct each `probability` for prior shift, from `trained_share` to the expected share of fakes.
 
         This is Bayes' rule, which holds where only the share of fakes differs from training.
         """
         if self.fake_share is None:
-            return prediction
-        logits = logit(prediction.fake_probability) + logit(self.fake_share) - logit(trained_share)
-        return replace(prediction, fake_probability=expit(logits))
+            return probability
+        return expit(logit(probability) + logit(self.fake_share) - logit(trained_share))
 
     def of(self, prediction: Prediction) -> np.ndarray:
         """Return the verdict for each account of `prediction`."""

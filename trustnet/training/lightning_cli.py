@@ -7,7 +7,7 @@ from typing import Any
 from pytorch_lightning import Trainer
 from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
-from pytorch_lightning.loggers import CSVLogger
+from pytorch_lightning.loggers import CSVLogger, TensorBoardLogger
 
 from trustnet.core.atomic import new_folder, require_replaceable
 from trustnet.core.errors import InputError
@@ -28,6 +28,7 @@ class NetworkCLI(LightningCLI):
         parser.add_argument(
             "--mixed_precision", type=bool, default=False, help="Train in half precision where the hardware has it."
         )
+        parser.add_argument("--tensorboard", action="store_true", help="Also log to TensorBoard, in --out.")
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         options, folder = self.config_init.trainer, self.config.out / "checkpoints"
@@ -36,11 +37,19 @@ class NetworkCLI(LightningCLI):
         stop = EarlyStopping("val_loss", patience=self.config.patience, check_on_train_epoch_end=False)
         kwargs["callbacks"] = [*(options.callbacks or []), stop, self.best, latest]
         if options.logger is None:
-            kwargs["logger"] = CSVLogger(self.config.out, "logs")
+            kwargs["logger"] = [CSVLogger(self.config.out, "logs"), *self._tensorboard()]
+        elif self.config.tensorboard:
+            raise InputError("--trainer.logger replaces all loggers. Leave it out, or leave out --tensorboard.")
         if options.precision is None and self.config.mixed_precision:
             device = pick_device("cpu" if options.accelerator == "cpu" else "auto")
             kwargs["precision"] = MIXED_PRECISION[pick_dtype(device)]
         return super().instantiate_trainer(**kwargs)
+
+    def _tensorboard(self) -> list[TensorBoardLogger]:
+        try:
+            return [TensorBoardLogger(self.config.out, "tensorboard")] if self.config.tensorboard else []
+        except ModuleNotFoundError as error:
+            raise InputError("TensorBoard is not installed. Run `pip install '.[tensorboard]'`.") from error
 
 
 def fit(arguments: list[str], datamodule: type[WindowDataModule]) -> str | None:

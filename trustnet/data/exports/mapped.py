@@ -13,7 +13,7 @@ from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row, batched
 from trustnet.data.io.files import FILE, ROW, read_pieces
 from trustnet.data.io.records import JSON_FORMATS
 from trustnet.data.layout import Layout
-from trustnet.data.schema import LABELS, SCHEMAS, USERS, plain
+from trustnet.data.schema import ANNOTATIONS, LABELS, SCHEMAS, USERS, plain
 
 MAPPINGS = Path(__file__).parent / "mappings"
 
@@ -58,7 +58,7 @@ class MappedExport(Settings):
         if (raw := raw.filter(has_author)).height:
             yield from (reading.piece(table, raw, self.data.mapping(table)) for table in tables)
             found = USERS.match(raw.columns, {})
-            if added := {name: header for name, header in found.items() if name in ("label", "fold")}:
+            if added := {name: header for name, header in found.items() if name in ANNOTATIONS}:
                 yield reading.piece(LABELS.name, raw, {"user_id": author, **added})
 
 

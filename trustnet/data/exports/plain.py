@@ -8,7 +8,7 @@ import polars as pl
 from trustnet.data.exports.reading import Piece, Reading
 from trustnet.data.io.files import FILE, ROW
 from trustnet.data.io.tables import conform, raw_pieces
-from trustnet.data.schema import LABELS, POSTS, SCHEMAS, USERS, plain
+from trustnet.data.schema import ANNOTATIONS, LABELS, POSTS, SCHEMAS, USERS, plain
 
 
 def read_plain(reading: Reading, table: str, with_authors: bool) -> Iterator[Piece]:
@@ -37,7 +37,7 @@ def _author_pieces(reading: Reading, raw: pl.DataFrame) -> Generator[Piece, None
     of_users = {**found, **layout.users}
     of_users.pop("user_id", None)
     key = {"user_id": layout.posts.get("user_id", of_posts["user_id"])} if "user_id" in of_posts else {}
-    if of_labels := {name: of_users.pop(name) for name in ("label", "fold") if name in of_users}:
+    if of_labels := {name: of_users.pop(name) for name in ANNOTATIONS if name in of_users}:
         yield reading.piece(LABELS.name, raw, key | of_labels)
     if of_users:
         yield reading.piece(USERS.name, raw, key | of_users)

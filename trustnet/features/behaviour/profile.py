@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from trustnet.data.post_text import LINK, has_contact
-from trustnet.data.schema import USERS
+from trustnet.data.schema import ANNOTATIONS, USERS
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import Feature, FeatureGroup, over_users
 from trustnet.features.table import FeatureTable
 from trustnet.features.units import format_number
 
-_NO_PROFILE = ("user_id", "label", "fold", "observed_at")
+_NO_PROFILE = ("user_id", "observed_at", *ANNOTATIONS)
 _NAMES = ("screen_name", "name")
 # Only whether these are filled in counts. A gender or a place is never evidence.
 _DETAILS = ("location", "url", "gender", "birthday", "education", "company", "occupation", "hometown", "tags")

@@ -79,9 +79,9 @@ class DeepTrustHead(Head):
             raise InputError("DeepTrust needs profile columns such as followers, or posts with text.")
         reputation = Reputation.fit(table)
         table, labels, is_fake = labelled_rows(table | reputation.transform(table), labels)
-        importance = rank_features(table, is_fake)
+        importance = rank_features(table, is_fake, self.seed)
         self._networks = []
-        for seed, count in enumerate(sorted(self.features_kept)):
+        for seed, count in enumerate(sorted(self.features_kept), self.seed * len(self.features_kept)):
             names = [name for rank, name in enumerate(importance) if rank < count or name in _ALWAYS_KEPT]
             rows, classes = torch.tensor(table.matrix(names), dtype=torch.float32), torch.tensor(is_fake).long()
             tensors = WindowTensors(classes, [GENUINE, FAKE], profile=rows, profile_columns=names)
@@ -137,14 +137,14 @@ class DeepTrustHead(Head):
         return torch.stack(logits).double().mean(0).numpy()
 
 
-def rank_features(table: FeatureTable, is_fake: np.ndarray) -> dict[str, float]:
-    """Return the importance of each scalar of `table` for predicting `is_fake`, by extra trees, greatest first."""
+def rank_features(table: FeatureTable, is_fake: np.ndarray, seed: int = 0) -> dict[str, float]:
+    """Return each scalar's importance in `table` for `is_fake`, greatest first, by extra trees from `seed`."""
     from sklearn.ensemble import ExtraTreesClassifier
 
     if not (names := table.known_scalars()):
         raise InputError("The labelled accounts have nothing to learn from. Add profile columns, or their posts.")
     rows = Scaler.fit(table.matrix(names)).transform(table.matrix(names))
-    importance = ExtraTreesClassifier(100, max_depth=12, random_state=0).fit(rows, is_fake).feature_importances_
+    importance = ExtraTreesClassifier(100, max_depth=12, random_state=seed).fit(rows, is_fake).feature_importances_
     return {names[column]: float(importance[column]) for column in np.argsort(-importance, kind="stable")}
 
 

@@ -50,13 +50,13 @@ class _Sample:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, table: FeatureTable, labels: pl.Series) -> Self:
+    def of(cls, table: FeatureTable, labels: pl.Series, seed: int) -> Self:
         weight = _CLASS_WEIGHT * (1 if labels.count() else _CRAWL_WEIGHT)
         if labels.count():
             table, labels, _ = labelled_rows(table, labels)
-        is_fake, rng = (labels != GENUINE).fill_null(False).to_numpy(), np.random.default_rng(0)
+        is_fake, rng = (labels != GENUINE).fill_null(False).to_numpy(), np.random.default_rng(seed)
         rows = np.concatenate([rng.permutation(np.flatnonzero(is_fake == c))[:_ACCOUNTS_PER_CLASS] for c in (0, 1)])
-        table, is_fake = replace(table, vectors={}).take(rows), is_fake[rows]
+        table, is_fake = replace(table, vectors={}, graphs={}).take(rows), is_fake[rows]
         return cls(table, is_fake, weight / np.bincount(is_fake)[is_fake.astype(int)])
 
     @classmethod
@@ -68,13 +68,14 @@ class _Sample:
         )
 
 
-def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
+def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]], seed: int = 0) -> Stack:
     """Boosted trees with monotone constraints on platform-independent features, calibrated on held-out sets.
 
     Args:
         sets: The features and labels of each set. One without labels is an ordinary crawl, taken as mostly genuine.
+        seed: Seed of the samples, the dropout and the trees.
     """
-    samples = [_Sample.of(table, labels) for table, labels in sets]
+    samples = [_Sample.of(table, labels, seed) for table, labels in sets]
     labelled = [sample for sample in samples if sample.is_fake.any()]
     if len(labelled) < 2:
         raise InputError("A general model needs at least two sets with labels. Train on one set alone.")
@@ -84,12 +85,12 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
     if not names:
         raise InputError("These sets have no signal that carries over to other platforms. Train on each alone.")
     masking = Masking(_MIN_POSTS, [name for name in names if traits[name].zero_may_be_unknown])
-    augmented = {id(sample): _with_dropout(sample, names) for sample in samples}
+    augmented = {id(sample): _with_dropout(sample, names, seed) for sample in samples}
 
     def trees_without(held_out: _Sample | None) -> TreeModel:
         rows = _Sample.concat([augmented[id(sample)] for sample in samples if sample is not held_out])
         return TreeModel.fit(
-            rows.table, rows.is_fake, names, [_TREES], monotone=True, weights=rows.weights, masking=masking
+            rows.table, rows.is_fake, names, [_TREES], monotone=True, weights=rows.weights, masking=masking, seed=seed
         )
 
     # Trees are far surer of their own sets than they should be of a new one, so each set is scored without it.
@@ -116,9 +117,9 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]]) -> Stack:
     )
 
 
-def _with_dropout(sample: _Sample, names: list[str]) -> _Sample:
+def _with_dropout(sample: _Sample, names: list[str], seed: int) -> _Sample:
     """Augment a sample with copies that lack random sources (profile, times, text) and random features."""
-    table, rng = sample.table, np.random.default_rng(0)
+    table, rng = sample.table, np.random.default_rng(seed)
     names = [name for name in names if name in table.scalars]
     source = np.array([_SOURCES.index(table.traits[name].source) for name in names], int)
     has_source = ~np.isnan(table.matrix(names)) @ (source[:, None] == np.arange(len(_SOURCES)))

@@ -9,9 +9,10 @@ import polars as pl
 from pydantic import Field, PrivateAttr
 from scipy.special import expit
 
-from trustnet.features.table import FeatureTable
+from trustnet.features.table import FOLLOWS, FeatureTable
 from trustnet.heads.base import Head, Prediction
 from trustnet.heads.fused.general import fit_general
+from trustnet.heads.fused.neighbour_scores import cross_fit_neighbour_scores, with_neighbour_scores
 from trustnet.heads.fused.stack import Stack
 from trustnet.heads.reasons import strongest_reasons
 
@@ -32,19 +33,23 @@ class FusedHead(Head):
     _fitted: Stack = PrivateAttr()
 
     def fit(self, table: FeatureTable, labels: pl.Series) -> None:
-        self._fitted = Stack.fit(table, labels, self.inner_folds)
+        self._fit(table, labels)
 
     def fit_general(self, sets: Sequence[tuple[FeatureTable, pl.Series]]) -> None:
-        self._fitted = fit_general(sets)
+        self._fitted = fit_general(sets, self.seed)
 
     def finetuned(self, table: FeatureTable, labels: pl.Series, seen: np.ndarray) -> Self:
         """Fit a new stack that has the current one as a member."""
-        logits = np.where(seen, np.nan, self._fitted.logits(table))
-        head = self.model_copy()
-        head._fitted = replace(Stack.fit(table, labels, self.inner_folds, logits), prior=self._fitted)
+        head = self.unfitted()
+        head._fit(table, labels, self._fitted, seen)
         return head
 
+    def with_neighbour_scores(self, table: FeatureTable) -> FeatureTable:
+        trees = self._fitted.neighbour_trees
+        return with_neighbour_scores(table, trees) if trees and table.graphs else super().with_neighbour_scores(table)
+
     def predict(self, table: FeatureTable) -> Prediction:
+        table = self.with_neighbour_scores(table)
         stack, logits = self._fitted, self._fitted.logits(table)
         return Prediction(
             expit(logits),
@@ -55,4 +60,16 @@ class FusedHead(Head):
         )
 
     def explain(self, table: FeatureTable, towards_fake: np.ndarray) -> pl.Series:
+        table = self.with_neighbour_scores(table)
         return strongest_reasons(table, self._fitted.contributions(table), towards_fake, self._fitted.typical)
+
+    def _fit(
+        self, table: FeatureTable, labels: pl.Series, prior: Stack | None = None, seen: np.ndarray | bool = False
+    ) -> None:
+        trees = prior.neighbour_trees if prior else None
+        if FOLLOWS in table.graphs:
+            table, trees = cross_fit_neighbour_scores(table, labels, self.inner_folds, self.seed)
+        prior_logits = np.where(seen, np.nan, prior.logits(table)) if prior else None
+        stack = Stack.fit(table, labels, self.inner_folds, prior_logits, self.seed)
+        self._out_of_fold = expit(stack.out_of_fold)
+        self._fitted = replace(stack, prior=prior, neighbour_trees=trees, out_of_fold=None)

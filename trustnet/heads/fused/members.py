@@ -30,22 +30,23 @@ class Members:
     vectors: list[LinearModel | None]
 
     @classmethod
-    def fit(cls, table: FeatureTable, is_fake: np.ndarray, unfitted: list[LinearModel]) -> Self:
+    def fit(cls, table: FeatureTable, is_fake: np.ndarray, unfitted: list[LinearModel], seed: int = 0) -> Self:
         """Fit every base model.
 
         Args:
             table: The features of the accounts.
             is_fake: Whether each account is fake.
             unfitted: The linear models, with their columns and scales chosen.
+            seed: Seed of the trees.
         """
         # With few labels, trees on a subset of the features generalise better than those on all of them.
         traits = {name: table.traits_of(name) for name in table.known_scalars()}
         directed = [name for name, own in traits.items() if own.monotone_direction]
         profile = [name for name, own in traits.items() if own.source == "profile"]
         trees = [
-            TreeModel.fit(table, is_fake, list(traits), [RANDOM_SPLITS, FEW_COLUMNS]) if traits else None,
-            TreeModel.fit(table, is_fake, directed, [SHALLOW], monotone=True) if directed else None,
-            TreeModel.fit(table, is_fake, profile, [SHALLOW]) if profile else None,
+            TreeModel.fit(table, is_fake, list(traits), [RANDOM_SPLITS, FEW_COLUMNS], seed=seed) if traits else None,
+            TreeModel.fit(table, is_fake, directed, [SHALLOW], monotone=True, seed=seed) if directed else None,
+            TreeModel.fit(table, is_fake, profile, [SHALLOW], seed=seed) if profile else None,
         ]
         return cls(trees, KernelModel.fit(table, is_fake), [each.fit(table, is_fake) for each in unfitted])
 

@@ -14,6 +14,7 @@ from trustnet.heads.fused.conduct import conduct_contributions, conduct_count
 from trustnet.heads.fused.linear import LinearModel
 from trustnet.heads.fused.members import Member, Members
 from trustnet.heads.fused.outliers import MahalanobisOutliers
+from trustnet.heads.fused.trees import TreeModel
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import typical_values
 
@@ -43,6 +44,8 @@ class Stack:
         conduct_weight: The weight of the conduct count. Only a general model has one, and calls no account fake without
             evidence of conduct.
         prior: The stack that this one was fine-tuned from.
+        neighbour_trees: The trees that score an account's neighbours, if training had follows.
+        out_of_fold: The calibrated out-of-fold logits of the labelled accounts. The head takes them out after fitting.
     """
 
     members: Members
@@ -56,10 +59,12 @@ class Stack:
     typical: dict[str, float]
     conduct_weight: float | None = None
     prior: "Stack | None" = None
+    neighbour_trees: TreeModel | None = None
+    out_of_fold: np.ndarray | None = None
 
     @classmethod
     def fit(
-        cls, all_accounts: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None
+        cls, all_accounts: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None, seed: int = 0
     ) -> Self:
         """Fit the members, their weights, the calibration and the outlier detectors.
 
@@ -68,6 +73,7 @@ class Stack:
             labels: Each account's label, or null.
             folds: How many inner folds to use.
             prior_logits: The logits of the prior model. NaN for the accounts that it was trained on.
+            seed: Seed of the inner folds and the members.
         """
         unfitted = [LinearModel.unfitted(name, vector) for name, vector in sorted(all_accounts.vectors.items())]
         known = np.ma.masked_invalid(np.full(len(labels), np.nan) if prior_logits is None else prior_logits)
@@ -75,12 +81,12 @@ class Stack:
         table, labels, is_fake = labelled_rows(all_accounts, labels)
         typical = typical_values(table.take(~is_fake))
         table = _imputed(table, typical)
-        members = Members.fit(table, is_fake, unfitted)
+        members = Members.fit(table, is_fake, unfitted, seed)
         if not any(members.models):
             raise InputError("The labelled accounts have nothing to learn from. Add profile columns, or their posts.")
         out_of_fold = np.zeros((len(table), len(members.models) + 1))
-        for train, test in inner_folds(is_fake, folds):
-            out_of_fold[test] = Members.fit(table.take(train), is_fake[train], unfitted).logits(table.take(test))
+        for train, test in inner_folds(is_fake, folds, table.groups, seed):
+            out_of_fold[test] = Members.fit(table.take(train), is_fake[train], unfitted, seed).logits(table.take(test))
         out_of_fold[:, -1] = priors[is_labelled]
         few = min(1, _FEW_LABELS / len(table))
         of_scalars = [_TREES, few * _MONOTONE_TREES, few * _PROFILE_TREES, _KERNEL]
@@ -94,16 +100,18 @@ class Stack:
         if not is_labelled.all():
             scores = members.logits(all_accounts.take(~is_labelled)) @ weights + weights[-1] * priors[~is_labelled]
             suspects[~is_labelled] = scores + intercept > 0
+        calibration = BetaCalibration.fit(stacked := out_of_fold @ weights + intercept, is_fake)
         return cls(
             members,
             weights,
             intercept,
-            BetaCalibration.fit(out_of_fold @ weights + intercept, is_fake),
+            calibration,
             spread / max(spread.sum(), 1e-12),
             MahalanobisOutliers.fit(all_accounts, names),
             MahalanobisOutliers.fit(all_accounts.take(suspects), names, _FAKE_QUANTILE),
             KindModel.fit(table.take(is_fake), labels.filter(is_fake)),
             typical,
+            out_of_fold=calibration(stacked),
         )
 
     def logits(self, table: FeatureTable) -> np.ndarray:

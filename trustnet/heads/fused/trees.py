@@ -30,6 +30,7 @@ _SHARED = {
     "force_col_wise": True,
     "verbose": -1,
 }
+_SEEDS = {"data_random_seed": 1, "feature_fraction_seed": 2, "bagging_seed": 3, "extra_seed": 6}  # LightGBM's defaults
 _ROWS_WORTH_THREADS = 100_000
 _MISSING_EVIDENCE = 0.45  # a missing value that training also met is informative, but never enough for a verdict
 
@@ -82,6 +83,7 @@ class TreeModel:
         monotone: bool = False,
         weights: np.ndarray | None = None,
         masking: Masking | None = None,
+        seed: int = 0,
     ) -> Self:
         """Train the ensembles.
 
@@ -93,12 +95,14 @@ class TreeModel:
             monotone: Whether to constrain each scalar to its `monotone_direction`.
             weights: The sample weight of each account.
             masking: The values to treat as missing.
+            seed: Seed of the rows, columns and split points that are drawn.
         """
         rows = masking.matrix(table, names) if masking else table.matrix(names)
         parameters = _SHARED | {
             "min_data_in_leaf": int(np.clip(len(rows) // 20, 1, 8)),
             "num_threads": 0 if len(rows) >= _ROWS_WORTH_THREADS else 1,
             "monotone_constraints": [table.traits_of(name).monotone_direction * monotone for name in names],
+            **{name: default + seed for name, default in _SEEDS.items()},
         }
         trained = [
             lightgbm.train(parameters | own, lightgbm.Dataset(rows, is_fake, weight=weights), rounds).model_to_string()

@@ -81,11 +81,12 @@ class PropagationHead(Head):
         weights = (edges + edges.T) / 2
         # Calibrated on accounts whose own labels were kept from spreading.
         out_of_fold = np.zeros(len(rows))
-        for train, test in inner_folds(is_fake):
+        for train, test in inner_folds(is_fake, groups=labelled.groups, seed=self.seed):
             out_of_fold[test] = _neighbours_logit(
                 edges[rows[test]], self._fake_share(weights, rows[train], is_fake[train])
             )
         (slope,), intercept = fit_stack(out_of_fold[:, None], is_fake)
+        self._out_of_fold = expit(slope * out_of_fold + intercept)
         kinds = KindModel.fit(labelled.take(is_fake), labels.filter(is_fake))
         self._fitted = PropagationState(graph, self._fake_share(weights, rows, is_fake), float(slope), intercept, kinds)
 

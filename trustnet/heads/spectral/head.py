@@ -79,7 +79,7 @@ class SpectralHead(Head):
         # With a whole small set as neighbours, the graph would have no shape.
         neighbours = min(self.neighbours, max(2, len(points) // self.clusters))
         graph = affinity_graph(*NeighbourIndex(points).search(points, neighbours), self.affinity)
-        clusters = np.unique(partition(graph, points, copies, self.clusters), return_inverse=True)[1]
+        clusters = np.unique(partition(graph, points, copies, self.clusters, self.seed), return_inverse=True)[1]
         clusters = np.argsort(np.argsort(-np.bincount(clusters, copies), kind="stable"))[clusters]
         self._fitted = Clustering(space, points, clusters, summarise_clusters(table, labels, clusters[point_of]))
         return clusters[point_of]

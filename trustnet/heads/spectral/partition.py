@@ -11,7 +11,7 @@ _DENSE_UP_TO = 200
 _MIN_COMPONENT_SHARE = 0.02  # of an average cluster
 
 
-def partition(graph: sparse.csr_array, points: np.ndarray, copies: np.ndarray, clusters: int) -> np.ndarray:
+def partition(graph: sparse.csr_array, points: np.ndarray, copies: np.ndarray, clusters: int, seed: int = 0) -> np.ndarray:
     """Return a cluster for each point.
 
     Every connected component takes an eigenvector, however small it is. So tiny components are left out and then join
@@ -22,6 +22,7 @@ def partition(graph: sparse.csr_array, points: np.ndarray, copies: np.ndarray, c
         points: The distinct points.
         copies: How many accounts each point stands for.
         clusters: How many clusters to make.
+        seed: Seed of k-means.
     """
     if len(points) <= clusters:
         return np.arange(len(points))
@@ -34,12 +35,12 @@ def partition(graph: sparse.csr_array, points: np.ndarray, copies: np.ndarray, c
     labels = np.empty(len(points), np.int64)
     if len(components) >= clusters:
         members = sparse.csr_array((copies[kept], (component, np.arange(len(component)))))
-        labels[kept] = _k_means(members @ points[kept] / sizes[components, None], sizes[components], clusters)[
+        labels[kept] = _k_means(members @ points[kept] / sizes[components, None], sizes[components], clusters, seed)[
             component
         ]
     else:
         coordinates = spectral_embedding(graph if kept.all() else graph[kept][:, kept], component, clusters)
-        labels[kept] = _k_means(coordinates, copies[kept], clusters)
+        labels[kept] = _k_means(coordinates, copies[kept], clusters, seed)
     if not kept.all():
         labels[~kept] = labels[kept][NeighbourIndex(points[kept]).search(points[~kept], 1)[1][:, 0]]
     return labels
@@ -73,7 +74,7 @@ def spectral_embedding(graph: sparse.csr_array, component: np.ndarray, width: in
     return np.hstack([known, found]) / root_degree[:, None]
 
 
-def _k_means(points: np.ndarray, weights: np.ndarray, clusters: int) -> np.ndarray:
+def _k_means(points: np.ndarray, weights: np.ndarray, clusters: int, seed: int) -> np.ndarray:
     from sklearn.cluster import KMeans
 
-    return KMeans(clusters, n_init=10, random_state=0).fit_predict(points, sample_weight=weights)
+    return KMeans(clusters, n_init=10, random_state=seed).fit_predict(points, sample_weight=weights)

@@ -1,0 +1,61 @@
+"""Features of the graph of follows: degree, reciprocity, and what an account's neighbours are like."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from trustnet.data.accounts import Accounts
+from trustnet.data.windows import Windows
+from trustnet.features.base import CrossAccountGroup
+from trustnet.features.behaviour.profile import ProfileFeatures
+from trustnet.features.graph import RELATIONS, FollowGraph
+from trustnet.features.table import FOLLOWS, FeatureTable, Traits
+
+# They need no posts, and they depend on how much of the graph was crawled.
+TRAITS = Traits(source="profile", grows_with_input=True)
+
+_OF_GRAPH = {
+    "in_degree": "followers in the input's follows",
+    "out_degree": "accounts followed in the input's follows",
+    "reciprocity": "share of those it follows that follow it back",
+}
+_AVERAGED = ("followers", "following", "post_count", "age_days", "in_degree", "out_degree")
+
+
+class FollowFeatures(CrossAccountGroup):
+    """Degree, reciprocity, and geometric means of neighbours' counts. An account that no follow names has none."""
+
+    def applies_to(self, accounts: Accounts) -> bool:
+        return not accounts.follows.is_empty()
+
+    def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
+        parts, follows = [], None
+        for _, windows in shards:
+            parts.append(replace(ProfileFeatures().compute(windows, "cpu"), quotes={}, conduct={}))
+            follows = windows.follows
+        if follows is None:
+            return FeatureTable(users.height)
+        profiles, graph = FeatureTable.concat(parts), FollowGraph.of(users["user_id"], follows)
+        of_nodes = _degrees(graph)
+        scalars, descriptions = {name: values[graph.nodes] for name, values in of_nodes.items()}, dict(_OF_GRAPH)
+        graph = replace(graph, scalars=profiles.scalars | scalars)
+        values, described = profiles.scalars | of_nodes, profiles.descriptions | _OF_GRAPH
+        for name in filter(values.__contains__, _AVERAGED):
+            for relation, means in graph.neighbour_means(np.log1p(values[name])).items():
+                scalars[f"{name}_of_{relation}"] = np.expm1(means).round(6)
+                descriptions[f"{name}_of_{relation}"] = f"{described[name]}, on average among {RELATIONS[relation]}"
+        traits = dict.fromkeys(scalars, TRAITS) | {"reciprocity": replace(TRAITS, unit="share")}
+        return FeatureTable(users.height, scalars, descriptions=descriptions, traits=traits, graphs={FOLLOWS: graph})
+
+
+def _degrees(graph: FollowGraph) -> dict[str, np.ndarray]:
+    adjacency = graph.adjacency
+    incoming, outgoing, mutual = adjacency.sum(0), adjacency.sum(1), adjacency.multiply(adjacency.T).sum(1)
+    is_named = incoming + outgoing > 0  # a crawl that names no follow of an account most likely did not ask for any
+    return {
+        "in_degree": np.where(is_named, incoming, np.nan),
+        "out_degree": np.where(is_named, outgoing, np.nan),
+        "reciprocity": mutual / np.where(outgoing > 0, outgoing, np.nan),
+    }
