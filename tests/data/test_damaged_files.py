@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 
 import polars as pl
 import pytest
-import pyzstd
 import xlsxwriter
+from compression import zstd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -227,7 +227,7 @@ def test_error_values_in_a_workbook_are_named(tmp_path, caplog):
 
 @pytest.mark.parametrize(("name", "write"), [("dump_2021.03.zst", json_lines), ("posts.csv.zst", joined)])
 def test_zstd_with_a_long_window(tmp_path, name, write):
-    packer = pyzstd.ZstdCompressor({pyzstd.CParameter.windowLog: 31})
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
     packed = packer.compress(write(notes(5)).encode()) + packer.flush()
     assert posts_in(tmp_path, name, packed).height == 5
     with pytest.raises(InputError, match="not a whole zstd file"):
@@ -246,7 +246,7 @@ def test_sizes_past_the_limits_are_refused(tmp_path, monkeypatch):
         ("a.csv", 'user_id,text\na,"' + "x\n" * (2 << 20), "line or record"),
         ("b.json", '{"text": "' + "x " * (2 << 20), "line or record"),
         ("c.csv.gz", gzip.compress(long_rows), "unpacks"),
-        ("d.csv.zst", pyzstd.compress(long_rows), "unpacks"),
+        ("d.csv.zst", zstd.compress(long_rows), "unpacks"),
         ("users.xlsx", workbook.getvalue(), "unpacks"),
     ]:
         with pytest.raises(InputError, match=message):

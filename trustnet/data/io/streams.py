@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
-import pyzstd
+from compression import zstd
 
 from trustnet.core.errors import InputError
 from trustnet.data.io.bad_records import count_cut_off, count_lines
@@ -22,7 +22,7 @@ _WITHIN_CHARACTERS = bytes(range(0x30, 0x100))  # no lower byte is part of a lon
 _UNDECODED = re.compile("[\udc80-\udcff]+")
 _UNPACKERS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
-    ".zst": partial(pyzstd.open, level_or_option={pyzstd.DParameter.windowLogMax: 31}),  # Reddit's dumps need 2 GB
+    ".zst": partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}),  # as Reddit's dumps need
 }
 
 
@@ -56,7 +56,7 @@ def blocks(path: Path) -> Iterator[bytes]:
                 yield block
     except UnicodeError as error:
         raise InputError(f"{path} is not in one encoding throughout. Save it as UTF-8.") from error
-    except (gzip.BadGzipFile, pyzstd.ZstdError, EOFError, zlib.error) as error:
+    except (gzip.BadGzipFile, zstd.ZstdError, EOFError, zlib.error) as error:
         packer = "gzip" if path.suffix.lower() == ".gz" else "zstd"
         raise InputError(f"{path} is not a whole {packer} file ({error}). Copy it again, or unpack it.") from error
     if is_cut:
