@@ -35,7 +35,7 @@ def shuffled_copy(folder, target):
 
 def test_new_accounts_are_scored(trained, new):
     users, scores = pl.read_csv(new / "users.csv"), trained.score(new)
-    assert scores.columns == ["user_id", "fake_probability", "verdict", "kind", "reasons"]
+    assert scores.columns == ["user_id", "fake_probability", "verdict", "kind", "reasons", "screen_name"]
     assert scores["user_id"].equals(users["user_id"])
     if trained.method.name != "embeddings":  # whose text encoder is random here
         assert roc_auc_score(users["label"] != "normal", scores["fake_probability"]) > 0.7

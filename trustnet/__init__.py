@@ -42,7 +42,7 @@ def load(path: str | PathLike[str] | None = None, device: str = "auto", config: 
     """Load a saved model.
 
     Args:
-        path: A model folder, or `hf://owner/name` on the Hugging Face Hub. By default the general model that comes with trustnet.
+        path: A model folder, or `hf://owner/name` on the Hugging Face Hub. By default the shipped general model.
         device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
         config: A YAML file or a mapping that changes the method or the run.
     """

@@ -1,7 +1,6 @@
 """The Python API: fit, fine-tune, score, cluster, save and load."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -15,23 +14,18 @@ from trustnet.core.errors import InputError
 from trustnet.core.settings import validated
 from trustnet.core.shipped import GENERAL_MODEL
 from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
-from trustnet.data.labels import normalise_labels, require_both_classes
-from trustnet.data.layout import Layout
-from trustnet.data.leakage import with_kept_columns
-from trustnet.data.shards import Shards, open_shards
-from trustnet.data.sources import read_labels
-from trustnet.data.splits import groups_of, is_held_out
+from trustnet.data.splits import groups_of
 from trustnet.data.windows import Windows
-from trustnet.features.base import FeatureGroup
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Ability, Head, Prediction
 from trustnet.pipeline.config import Config, RunSettings, method_keys
-from trustnet.pipeline.extraction import ByGroup, Extraction, Result, TrainingRows, columns_of, join_tables
+from trustnet.pipeline.extraction import ByGroup, Result, join_tables
 from trustnet.pipeline.false_alarms import ThresholdOptions
 from trustnet.pipeline.learning import finetuned_model, fitted_model
 from trustnet.pipeline.method import Method
 from trustnet.pipeline.model_folder import Model, TrainingInfo, load_model, save_model
-from trustnet.pipeline.scoring import Assessment, Audit, Scorer
+from trustnet.pipeline.model_runner import ModelRunner
+from trustnet.pipeline.scoring import Assessment
 from trustnet.pipeline.suggestions import random_sample, select_for_labelling
 from trustnet.pipeline.verdicts import Verdicts
 
@@ -73,7 +67,7 @@ class Detector:
         """Load a saved model.
 
         Args:
-            path: A model folder, or `hf://owner/name` on the Hugging Face Hub. By default the general model that comes with trustnet.
+            path: A model folder, or `hf://owner/name` on the Hugging Face Hub. By default the shipped general model.
             device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
             config: A YAML file or a mapping. Only its `data`, `ray` and `verdicts` apply.
         """
@@ -91,15 +85,17 @@ class Detector:
     @property
     def training(self) -> TrainingInfo:
         """What the model was trained on."""
-        return self._require_fitted()
+        return self.model.require_fitted()
 
     @property
     def portraits(self) -> "list[ClusterSummary]":
         """The name, size and traits of each fitted cluster."""
-        self._require_fitted()
+        self.model.require_fitted()
         return self._head("cluster").summaries
 
-    def fit(self, data: "Data | list[Data]", genuine: str | None = None, labels: Labels = True, seed: int | None = None) -> Self:
+    def fit(
+        self, data: "Data | list[Data]", genuine: str | None = None, labels: Labels = True, seed: int | None = None
+    ) -> Self:
         """Train on labelled accounts.
 
         A list of sets from several platforms gives a general model, which also scores platforms that are new to it. A
@@ -109,12 +105,12 @@ class Detector:
             data: One data set, or a list of them.
             genuine: The label of genuine accounts, where its spelling is not a usual one.
             labels: A file or frame of `user_id` and `label`, which overrides the data's own labels.
-            seed: The seed of all that is random in training. By default the head's, which is 0.
+            seed: The seed of training. By default the head's, which is 0.
         """
         self.model.head.unfitted(seed)  # refuses a bad seed before the work
         if len(given := data if isinstance(data, list) else [data]) > 1:
             self._head("finetune")
-        sets = [self._training_rows(each, genuine, labels, need_labels=len(given) == 1) for each in given]
+        sets = [self._runner.training_rows(each, genuine, labels, need_labels=len(given) == 1) for each in given]
         self.model = fitted_model(self.model, sets, seed)
         return self
 
@@ -135,21 +131,20 @@ class Detector:
             labels: A file or frame of `user_id` and `label`, which overrides the data's own labels.
             encoder_layers: How many top layers of a text encoder to train as well.
             encoder: That text encoder. By default a multilingual one.
-            seed: The seed of all that is random in training. By default the model's.
+            seed: The seed of training. By default the model's.
         """
         seed, before = self._head("finetune").unfitted(seed).seed, self.training
-        adapted = type(self)(self.model.with_default_features(), device=self.device)
-        adapted.run, encoder_seen = self.run, np.zeros(0, np.uint64)
+        model, encoder_seen = self.model.with_default_features(), np.zeros(0, np.uint64)
         if encoder_layers:
             from trustnet.pipeline.tuning import with_tuned_encoder
 
             data, labels = self.read(data, genuine, labels), True
-            adapted.model, encoder_seen = with_tuned_encoder(adapted.model, data, encoder_layers, encoder, self.device, seed)
+            model, encoder_seen = with_tuned_encoder(model, data, encoder_layers, encoder, self.device, seed)
         elif encoder is not None:
             raise InputError("An encoder is used only where its top layers are trained. Set encoder_layers too.")
-        rows = adapted._training_rows(data, genuine, labels)
+        rows = replace(self._runner, model=model).training_rows(data, genuine, labels)
         table = rows.table.with_withheld(["tuned_text"], np.isin(rows.fingerprints, encoder_seen))
-        self.model = finetuned_model(adapted.model, before, replace(rows, table=table), seed)
+        self.model = finetuned_model(model, before, replace(rows, table=table), seed)
         return self
 
     def score(
@@ -158,7 +153,7 @@ class Detector:
         fake_share: float | None = None,
         precision: float | None = None,
         false_alarms: float | None = None,
-        audit: Data | None = None,
+        audit: "Data | None" = None,
         genuine: str | None = None,
     ) -> pl.DataFrame:
         """Return each account's `user_id`, `fake_probability`, `verdict`, `kind`, `reasons` and any `screen_name`.
@@ -179,13 +174,13 @@ class Detector:
         fake_share: float | None = None,
         precision: float | None = None,
         false_alarms: float | None = None,
-        audit: Data | None = None,
+        audit: "Data | None" = None,
         genuine: str | None = None,
     ) -> Assessment:
         """As `score`, but return the threshold, the estimated share of fakes and the drift beside the scores."""
         options = ThresholdOptions(fake_share, precision, false_alarms)
-        with self._scorer(data) as scorer:
-            return scorer.assess(options, self._audit(scorer, audit, genuine))
+        with self._runner.scorer(data) as scorer:
+            return scorer.assess(options, self._runner.audit(scorer, audit, genuine))
 
     def thresholds(
         self,
@@ -193,19 +188,19 @@ class Detector:
         fake_share: float | None = None,
         precision: float | None = None,
         false_alarms: float | None = None,
-        audit: Data | None = None,
+        audit: "Data | None" = None,
         genuine: str | None = None,
     ) -> Verdicts:
         """Return the thresholds that `score` uses with the same arguments, for `score_with_features`."""
         options = ThresholdOptions(fake_share, precision, false_alarms)
         if false_alarms is None:
             return self.method.verdicts.with_overrides(fake_share, precision)
-        with self._scorer(data) as scorer:
-            return scorer.thresholds(options, self._audit(scorer, audit, genuine))[0]
+        with self._runner.scorer(data) as scorer:
+            return scorer.thresholds(options, self._runner.audit(scorer, audit, genuine))[0]
 
     def predict(self, accounts: Accounts, wanted: np.ndarray) -> Prediction:
         """Return the head's prediction, without verdicts or reasons, for those of `accounts` in the mask `wanted`."""
-        with self._scorer(accounts) as scorer:
+        with self._runner.scorer(accounts) as scorer:
             return scorer.predict(wanted)
 
     def suggest(self, data: Data, count: int = 50, genuine: str | None = None, labels: Labels = True) -> pl.DataFrame:
@@ -222,14 +217,14 @@ class Detector:
         return select_for_labelling(accounts.users, table, scores, count)
 
     def sample(self, data: Data, count: int = 400, seed: int = 0) -> pl.DataFrame:
-        """Draw accounts that the model was not trained on at random. With its labels filled in, the table is an `audit`.
+        """Draw a random sample of the accounts that the model was not trained on. Labelled, it serves as `audit`.
 
         Args:
             data: The input, in any form that `read_accounts` takes.
             count: How many accounts to draw.
             seed: Seed of the draw.
         """
-        with self._shards(data, None, False) as shards:
+        with self._runner.shards(data) as shards:
             users = shards.whole.users
         return random_sample(users.filter(~self.training.has_seen(users)), count, seed)
 
@@ -247,8 +242,8 @@ class Detector:
         head = self._head("cluster")
         changes = {} if clusters is None else {"clusters": clusters}
         head = validated(type(head), head.model_dump() | changes, "The call")
-        with self._shards(data, genuine, labels) as shards:
-            rows = self._extraction(self.method.features).training_rows(shards, head.max_unlabelled)
+        with self._runner.shards(data, genuine, labels) as shards:
+            rows = self._runner.extraction(self.method.features).training_rows(shards, head.max_unlabelled)
         assigned = head.fit_assign(rows.table, rows.labels)
         self.model = replace(self.model, head=head, training=TrainingInfo.of([rows]))
         return self._cluster_rows(rows.ids, assigned[rows.ids.arg_sort().arg_sort()])
@@ -266,9 +261,11 @@ class Detector:
 
         They are the method's features, and `interval_error`. The detector need not be fitted.
         """
-        with self._shards(data, None, False) as shards:
+        with self._runner.shards(data) as shards:
             names = dict.fromkeys([*self.method.features, *["intervals"] * ("created_at" in shards.whole.posts)])
-            return pl.concat(self._extraction(names, scalars_only=True).map(shards, _scalar_rows), how="diagonal")
+            return pl.concat(
+                self._runner.extraction(names, scalars_only=True).map(shards, _scalar_rows), how="diagonal"
+            )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to the folder `path`."""
@@ -282,13 +279,13 @@ class Detector:
             genuine: The label of genuine accounts, where its spelling is not a usual one.
             labels: A file or frame of labels that override the data's own, or False to read none.
         """
-        return read_accounts(data, genuine, labels, layout=self._layout_of_model())
+        return read_accounts(data, genuine, labels, layout=self._runner.layout)
 
     def feature_table(self, accounts: Accounts, groups: Iterable[str] | None = None) -> FeatureTable:
         """Compute the features of `accounts` for the named feature `groups`, by default those of the method."""
         names = self.method.features if groups is None else groups
-        with self._shards(accounts, None, False) as shards:
-            table = FeatureTable.concat(self._extraction(names).map(shards, join_tables))
+        with self._runner.shards(accounts) as shards:
+            table = FeatureTable.concat(self._runner.extraction(names).map(shards, join_tables))
         return table.with_groups(groups_of(accounts.users))
 
     def score_with_features(
@@ -301,7 +298,7 @@ class Detector:
             thresholds: The thresholds for verdicts.
             keep: Whether to keep the features. Otherwise the table is empty.
         """
-        with self._scorer(data) as scorer:
+        with self._runner.scorer(data) as scorer:
             scored = scorer.score(thresholds, keep)
         return scored.rows, scored.features
 
@@ -314,7 +311,7 @@ class Detector:
             posts: Whether to add the table of posts.
         """
         head, accounts = self._head("rank"), self.read(data, labels=False)
-        windows = self._extraction([]).windows(accounts)
+        windows = self._runner.extraction([]).windows(accounts)
         ranking = head.ranking(windows, FeatureTable.concat(self._map_for_scoring(accounts, join_tables)))
         if not posts:
             return [ranking.accounts(topic)]
@@ -327,58 +324,13 @@ class Detector:
             raise InputError(f"The method {self.method.name} cannot do this. Use {_METHODS_THAT_CAN[ability]}.")
         return self.model.head
 
-    @contextmanager
-    def _shards(self, data: Data, genuine: str | None, labels: Labels) -> Iterator[Shards]:
-        sharding_options = {} if self.run.ray is None else self.run.ray.sharding()
-        layout = self._layout_of_model() if labels is False else self.run.data
-        with open_shards(data, genuine, labels, layout, **sharding_options) as shards:
-            yield shards
-
-    def _layout_of_model(self) -> Layout:
-        """Return a layout that keeps the model's columns. Dropping one as a leak would change the scores."""
-        return with_kept_columns(self.run.data, [] if self.model.training is None else self.model.training.columns)
-
-    def _extraction(self, names: Iterable[str], scalars_only: bool = False) -> Extraction:
-        groups: dict[str, FeatureGroup] = {name: self.model.group(name) for name in names}
-        groups = {name: group for name, group in groups.items() if group.gives_scalars or not scalars_only}
-        return Extraction(groups, self.method.window, self.device, self.run.ray)
-
-    @contextmanager
-    def _scorer(self, data: Data) -> Iterator[Scorer]:
-        head, training = self.model.head, self.training
-        extraction = self._extraction(training.groups)
-        extraction = replace(extraction, trained_scope=training.scope, read_graphs=head.with_neighbour_scores)
-        with self._shards(data, None, False) as shards:
-            training.check_columns(columns_of(shards.whole))
-            yield Scorer(head, training, self.method.verdicts, extraction, shards)
+    @property
+    def _runner(self) -> ModelRunner:
+        return ModelRunner(self.model, self.run, self.device)
 
     def _map_for_scoring(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
-        with self._scorer(data) as scorer:
+        with self._runner.scorer(data) as scorer:
             return scorer.extraction.map(scorer.shards, finish)
-
-    def _audit(self, scorer: Scorer, audit: Data | None, genuine: str | None) -> Audit | None:
-        if audit is None:
-            return None
-        if isinstance(audit, Accounts | Mapping) or (isinstance(audit, str | PathLike) and Path(audit).is_dir()):
-            with self._scorer(accounts := self.read(audit, genuine)) as own:
-                return replace(own.audit(accounts.users), is_of_input=False)
-        labels = read_labels(audit, self.run.data)
-        cells = labels.get_column("label", default=pl.Series(dtype=pl.String).clear(labels.height))
-        return scorer.audit(labels.with_columns(label=normalise_labels(cells, genuine)))
-
-    def _training_rows(self, data: Data, genuine: str | None, labels: Labels, need_labels: bool = True) -> TrainingRows:
-        with self._shards(data, genuine, labels) as shards:
-            if (held_out := is_held_out(shards.whole.users)).any():
-                log.info(f"The data's own split keeps {held_out.sum():,} accounts out of training.")
-            if need_labels:
-                require_both_classes(shards.whole.users["label"].filter(~held_out))
-            extraction = self._extraction(self.method.features)
-            return extraction.training_rows(shards, self.model.head.max_unlabelled, ~held_out)
-
-    def _require_fitted(self) -> TrainingInfo:
-        if self.model.training is None:
-            raise InputError("This detector is not trained. Call fit, or load a saved one.")
-        return self.model.training
 
     def _cluster_rows(self, ids: pl.Series, clusters: np.ndarray) -> pl.DataFrame:
         names = pl.Series([summary.name for summary in self.portraits])

@@ -9,4 +9,8 @@ SHARED_HELP = {
     "device": "auto, cpu, cuda or cuda:N.",
     "fake_share": "The share of fakes that you expect, such as 0.02 (default: the model's).",
     "precision": "The lowest probability that gets the verdict fake (default: 0.7).",
+    "false_alarms": "The share of genuine accounts that may get the verdict fake, such as 0.01.",
+    "audit": "Labels of a random sample, from which --false-alarms takes its threshold.",
+    "model": "A model folder, or hf://OWNER/NAME (default: the general model).",
+    "seed": "The seed of training (default: the method's, which is 0).",
 }

@@ -18,6 +18,7 @@ HEADLINES = {
     "mcc": "MCC",
     "calibration_error": "calibration error",
 }
+_RECALL = "recall_at_1_percent"
 _ABLATION_FIGURES = {
     "auc": "AUC",
     "macro_f1": "macro-F1",
@@ -39,8 +40,9 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object
 
 def show_evaluation(result: dict[str, Any]) -> None:
     methods, everything = result["methods"], result["methods"] | result["baselines"]
+    at_share = f", as if {100 * result['fake_share']:g}% were fake" if result["fake_share"] else ""
     show_table(
-        f"{result['accounts']:,} accounts, {result['folds']} folds",
+        f"{result['accounts']:,} accounts, {result['split']}{at_share}",
         ["method", "AUC", "95% interval", *HEADLINES.values()],
         (
             [
@@ -52,6 +54,8 @@ def show_evaluation(result: dict[str, Any]) -> None:
             for name, figures in everything.items()
         ),
     )
+    if "repeats" in result:
+        _show_repeats(methods)
     if result["skipped"]:
         show_table("Not run", ["method", "why"], result["skipped"].items())
     _show_classes("Classes and confusion matrix, at probability 0.5", everything)
@@ -60,6 +64,7 @@ def show_evaluation(result: dict[str, Any]) -> None:
         ["method", "true class", *(f"said {verdict}" for verdict in result["verdicts"]["fake"])],
         ([name, truth, *said.values()] for name in methods for truth, said in methods[name]["verdicts"].items()),
     )
+    _show_error_rates(methods)
     for name, figures in methods.items():
         if "kinds" in figures:
             _show_classes("Kinds and confusion matrix", {name: figures["kinds"]})
@@ -87,6 +92,42 @@ def show_clusters(summaries: "Sequence[ClusterSummary]") -> None:
         ["cluster", "name", "accounts", "what sets it apart (its median against the others')"],
         ([number, summary.name, summary.accounts, summary.traits] for number, summary in enumerate(summaries)),
     )
+
+
+def _show_repeats(methods: dict[str, Any]) -> None:
+    titles, first = (
+        {"auc": "AUC", _RECALL: "recall at 1% false alarms", **HEADLINES},
+        next(iter(methods.values()))["repeats"],
+    )
+    show_table(
+        f"Means of {len(first['auc']['values'])} repeats, with 95% intervals",
+        ["figure", *methods],
+        (
+            [
+                titles[key],
+                *(
+                    _with_interval(own["repeats"][key]["mean"], *own["repeats"][key]["interval"])
+                    for own in methods.values()
+                ),
+            ]
+            for key in first
+        ),
+    )
+
+
+def _show_error_rates(methods: dict[str, Any]) -> None:
+    rows = []
+    for name, figures in methods.items():
+        recall, verdicts = figures[_RECALL], figures["fake_verdicts"]
+        at_one_percent = "-" if recall is None else _with_interval(recall, *figures["intervals"][_RECALL])
+        rates = (_with_interval(**verdicts[key]) for key in ("false_alarms", "recall"))
+        rows.append([name, at_one_percent, *rates, "-" if verdicts["precision"] is None else verdicts["precision"]])
+    header = ["method", "recall at 1% false alarms", "genuine said fake", "fakes said fake", "precision of fake"]
+    show_table("Error rates, with 95% intervals", header, rows)
+
+
+def _with_interval(value: float, low: float, high: float) -> str:
+    return f"{value:.3f} ({low:.3f}-{high:.3f})"
 
 
 def _show_classes(title: str, methods: dict[str, Any]) -> None:

@@ -19,7 +19,7 @@ from trustnet.core.signals import exit_on_signals
 Command = Callable[..., str | None]
 
 GROUPS: dict[str, list[Command]] = {
-    "score accounts": [scoring.score, scoring.report, scoring.rank],
+    "score accounts": [scoring.score, scoring.report, scoring.sample, scoring.rank],
     "train and evaluate": [learning.finetune, learning.train, learning.evaluate, learning.fit],
     "explore without labels": [exploring.cluster, exploring.groups, exploring.features],
     "manage data": [housekeeping.convert, housekeeping.synth, housekeeping.cache],

@@ -12,20 +12,23 @@ def score(
     model: Path | None = None,
     fake_share: float | None = None,
     precision: float | None = None,
+    false_alarms: float | None = None,
+    audit: Path | None = None,
     config: Path | None = None,
+    genuine: str | None = None,
     device: str = "auto",
 ) -> str:
     """Give each account a fake probability, a verdict and reasons.
 
     Args:
         out: The table to write: .csv, .tsv, .parquet or .jsonl.
-        model: A model folder (default: the general model).
     """
     from trustnet.data.io.writing import check_output, write_table
     from trustnet.detector import Detector
 
-    check_output(out, data)
-    scores = Detector.load(model, device, config).score(data, fake_share, precision)
+    for source in filter(None, [data, audit]):
+        check_output(out, source)
+    scores = Detector.load(model, device, config).score(data, fake_share, precision, false_alarms, audit, genuine)
     write_table(scores, out)
     counts = scores["verdict"].value_counts().sort("verdict").rows()
     return f"Wrote {out}: {', '.join(f'{count:,} {verdict}' for verdict, count in counts)}."
@@ -59,6 +62,27 @@ def report(
     detector = Detector.load(model, device, config)
     write_report(detector, detector.read(data, genuine, labels or True), out, details, fake_share, precision)
     return f"Wrote {out}."
+
+
+def sample(
+    data: Path, *, out: Path, model: Path | None = None, count: int = 400, seed: int = 0, config: Path | None = None
+) -> str:
+    """Draw a random sample of accounts to label for an audit.
+
+    Args:
+        out: The table to write, with an empty label column. It must not exist yet.
+        model: Leave out this model's training accounts (default: the general model).
+        count: How many accounts to draw.
+        seed: The seed of the draw.
+    """
+    from trustnet.data.io.writing import check_output, write_table
+    from trustnet.detector import Detector
+
+    check_output(out, data)
+    if out.exists():
+        raise InputError(f"{out} exists, and may hold labels. Choose another --out.")
+    write_table(drawn := Detector.load(model, config=config).sample(data, count, seed), out)
+    return f"Wrote {drawn.height:,} accounts to {out}. Fill in its label column, and give it to `score --audit`."
 
 
 def rank(

@@ -64,6 +64,7 @@ _OBSERVED = "抓取时间 采集时间 爬取时间 crawled_at crawl_time"
 
 # What is said about an account, as against what was crawled. None of it is ever a feature.
 ANNOTATIONS = ("label", "fold", "group_id")
+MAYBE_OF_POSTS = frozenset({"split", "groupid"})  # in a row of posts, these plain headers need not describe the author
 
 USERS = Schema(
     "users",

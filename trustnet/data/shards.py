@@ -152,5 +152,5 @@ def _shard_bounds(counts: np.ndarray, shard_posts: int) -> Iterable[tuple[int, i
 
 def _shard(accounts: Accounts, first: int, end: int, files: list[Path]) -> Shard:
     users = accounts.users[first:end]
-    follows = accounts.follows.join(users, "user_id", "semi") if accounts.follows.height else accounts.follows
+    follows = accounts.follows.filter(pl.any_horizontal(pl.all().is_in(users["user_id"].implode())))
     return Shard(first, replace(accounts, users=users, follows=follows), files)

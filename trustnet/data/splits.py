@@ -20,9 +20,11 @@ def benchmark_split(users: pl.DataFrame) -> pl.Series | None:
 
 
 def is_held_out(users: pl.DataFrame) -> np.ndarray:
-    """Return whether a benchmark's split keeps each of `users` out of training. One that is in no part trains."""
+    """Return whether a benchmark's split keeps each of `users` out of training. Any other account trains."""
     parts = benchmark_split(users)
-    return np.zeros(users.height, bool) if parts is None else (parts != TRAIN).fill_null(False).to_numpy()
+    return (
+        np.zeros(users.height, bool) if parts is None else parts.is_in([VALIDATION, TEST]).fill_null(False).to_numpy()
+    )
 
 
 def groups_of(users: pl.DataFrame) -> pl.Series | None:

@@ -1,27 +1,24 @@
-"""Cross-validate methods side by side, beside baselines that show how easy the data is."""
+"""`evaluate`: cross-validate methods, or grade a trained model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from trustnet.core.console import log
 from trustnet.core.errors import InputError
-from trustnet.data.accounts import Accounts, Data, Labels, read_accounts
-from trustnet.data.labels import FAKE, GENUINE
+from trustnet.data.accounts import Data, Labels, read_accounts
+from trustnet.data.io.writing import check_output, write_table
+from trustnet.data.splits import TEST, VALIDATION
 from trustnet.detector import Detector
-from trustnet.evaluation.ablations import ablated_tables, cluster_metrics
-from trustnet.evaluation.estimators import PAPER_BASELINES, SHALLOW_TREE, Estimator
-from trustnet.evaluation.folds import Folds
-from trustnet.evaluation.metrics import THRESHOLD, binary_metrics, class_metrics
+from trustnet.evaluation.cross_validation import CrossValidation
+from trustnet.evaluation.folds import GROUP, SPLITS, TIME, Folds, users_for_split
+from trustnet.evaluation.saved_model import grade_model
 from trustnet.features.table import FeatureTable
 from trustnet.pipeline.config import Config, RunSettings, method_keys
 from trustnet.pipeline.extraction import canonical_order
 from trustnet.pipeline.method import Method
-from trustnet.pipeline.verdicts import UNCERTAIN
-
-LABEL_SHARES = (0.08, 0.1, 0.15, 0.2, 0.3)
-ACCOUNT_SHARES = (0.125, 0.25, 0.5, 1.0)
-_PLAIN_FEATURES = {"features": dict.fromkeys(["profile", "timing", "content"])}
 
 
 def evaluate(
@@ -29,7 +26,13 @@ def evaluate(
     method: str | Sequence[str] = "trustnet",
     config: Config | None = None,
     *,
+    model: Detector | str | PathLike[str] | None = None,
     folds: int | None = None,
+    split: str | None = None,
+    repeats: int = 1,
+    seed: int | None = None,
+    fake_share: float | None = None,
+    predictions: str | PathLike[str] | None = None,
     baselines: bool = False,
     curves: bool = False,
     ablations: bool = False,
@@ -37,7 +40,7 @@ def evaluate(
     labels: Labels = True,
     device: str = "auto",
 ) -> dict[str, Any]:
-    """Cross-validate methods, and return the metrics of their pooled out-of-fold predictions.
+    """Cross-validate methods, and return the metrics of their pooled out-of-fold predictions. Or grade a model.
 
     The first method's metrics are also at the top level of the result.
 
@@ -45,7 +48,13 @@ def evaluate(
         data: The input, in any form that `read_accounts` takes.
         method: The name of a method, or several, as a list or joined by commas.
         config: A YAML file or a mapping that changes the method or the run.
-        folds: How many stratified folds to use. By default the data's `fold` column, or else five.
+        model: A trained detector, or what `load` takes. It is graded on the accounts that it was not trained on.
+        folds: How many folds to make. By default the data's `fold` column, or else five.
+        split: `group` or `time`; or the part of a benchmark's split to test on, `validation` or `test`.
+        repeats: How many times to cross-validate, each with the next seed.
+        seed: The seed of the folds and of training. By default the head's, which is 0.
+        fake_share: The share of fakes at which to give the figures.
+        predictions: A table to write each tested account's prediction to.
         baselines: Whether to add the classifiers that the papers compare with.
         curves: Whether to add learning curves, by the share of labels and of accounts.
         ablations: Whether to evaluate again without each deep module.
@@ -53,89 +62,45 @@ def evaluate(
         labels: A file or frame of labels, which overrides the data's own.
         device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
     """
+    if split not in (None, *SPLITS):
+        raise InputError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
+    if repeats < 1:
+        raise InputError("repeats must be at least 1.")
+    if predictions is not None:
+        files = [Path(each) if isinstance(each, str | PathLike) else None for each in (data, labels)]
+        check_output(Path(predictions), *files, option="--predictions")
+    if model is not None:
+        training = {"method": method != "trustnet", "folds": folds is not None, "repeats": repeats > 1}
+        training |= {f"split {split}": split in (GROUP, TIME), "seed": seed is not None}
+        training |= {"baselines": baselines, "curves": curves, "ablations": ablations}
+        if given := [f"--{name}" for name, is_given in training.items() if is_given]:
+            raise InputError(f"--model grades a model as it is, and trains nothing. Leave out {', '.join(given)}.")
+        detector = model if isinstance(model, Detector) else Detector.load(model, device, config)
+        thresholds = detector.method.verdicts.with_overrides(fake_share, None)
+        result, rows = grade_model(detector, detector.read(data, genuine, labels), thresholds, split)
+    else:
+        methods = _methods(method, config, fake_share)
+        seed = methods[0].build_head().unfitted(seed).seed
+        accounts = read_accounts(data, genuine, labels, layout=RunSettings.of(config).data)
+        if "fold" in accounts.users and split not in (VALIDATION, TEST) and (folds or split):
+            log.info("These folds ignore the data's own, so the figures do not compare with any on those.")
+        accounts = replace(accounts, users=users_for_split(accounts, split))
+        users = accounts.users[order := canonical_order(accounts.users)]
+
+        def features(method: Method) -> FeatureTable:
+            return Detector(method, config, device).feature_table(accounts).take(order)
+
+        splits = {each: Folds.of(users, folds, split, each) for each in range(seed, seed + repeats)}
+        result, rows = CrossValidation(users, features, splits, baselines, curves, ablations).run(methods)
+    if predictions is not None:
+        write_table(rows, Path(predictions))
+    first, metrics = next(iter(result["methods"].items()))
+    return {"method": first, **metrics, **result}
+
+
+def _methods(method: str | Sequence[str], config: Config | None, fake_share: float | None) -> list[Method]:
     names = [name.strip() for name in method.split(",")] if isinstance(method, str) else list(method)
     if len(names) > 1 and method_keys(config):
         raise InputError("A config changes one method. Evaluate that method alone.")
     methods = [Method.named(name, config) for name in names]
-    accounts = read_accounts(data, genuine, labels, layout=RunSettings.of(config).data)
-    splits = Folds.of(accounts.users[canonical_order(accounts.users)], folds)
-    estimators, evaluated, skipped = {}, {}, {}
-    for each in methods:
-        estimator = Estimator.of_method(each, _table(each, accounts, config, device))
-        try:
-            evaluated[each.name] = _evaluate_method(each, estimator, splits, ablations)
-            estimators[each.name] = estimator
-        except InputError as error:  # the data lacks what this method needs
-            skipped[each.name] = str(error)
-    if not evaluated:
-        raise InputError(" ".join(dict.fromkeys(skipped.values())))
-
-    plain = _table(Method.named("trustnet", _PLAIN_FEATURES), accounts, config, device)
-    classifiers = SHALLOW_TREE | (PAPER_BASELINES if baselines else {})
-    others = {name: Estimator.of_classifier(make, plain) for name, make in classifiers.items()}
-    if baselines and "ucssvm" in estimators:
-        summed = Method.named("ucssvm", {"head": {"svm": {"separator": "sum"}}})
-        others["linear sum"] = Estimator.of_method(summed, estimators["ucssvm"].table)
-    is_fake = splits.truth != GENUINE
-    first = next(iter(evaluated))
-    result = {"method": first, "accounts": len(is_fake), "folds": len(splits), **evaluated[first]}
-    result |= {"methods": evaluated, "skipped": skipped}
-    result["baselines"] = {"majority class": binary_metrics(is_fake, np.full(len(is_fake), is_fake.mean()))} | {
-        name: _cross_validate(estimator, splits) for name, estimator in others.items()
-    }
-    if curves:
-        result["curves"] = {name: _curves(estimator, splits) for name, estimator in (estimators | others).items()}
-    return result
-
-
-def _table(method: Method, accounts: Accounts, config: Config | None, device: str) -> FeatureTable:
-    """Compute a method's features once. They read no labels and fit nothing, so all folds share them."""
-    return Detector(method, config, device).feature_table(accounts).take(canonical_order(accounts.users))
-
-
-def _cross_validate(estimator: Estimator, splits: Folds, **shares: float) -> dict[str, Any]:
-    return binary_metrics(splits.truth != GENUINE, splits.predict(estimator, **shares).fake_probability)
-
-
-def _evaluate_method(method: Method, estimator: Estimator, splits: Folds, ablations: bool) -> dict[str, Any]:
-    prediction, truth = splits.predict(estimator), splits.truth
-    verdict, is_fake = method.verdicts.of(prediction), truth != GENUINE
-    metrics = binary_metrics(is_fake, prediction.fake_probability)
-    metrics["verdicts"] = {
-        name: {said: int((verdict[rows] == said).sum()) for said in (GENUINE, UNCERTAIN, FAKE)}
-        for name, rows in ((GENUINE, ~is_fake), (FAKE, is_fake))
-    }
-    if set(truth) - {GENUINE, FAKE}:
-        kinds = prediction.kind.fill_null(FAKE).to_numpy().astype(str)
-        metrics["kinds"] = class_metrics(truth, np.where(prediction.fake_probability > THRESHOLD, kinds, GENUINE))
-    if ablations:
-        whole = binary_metrics(is_fake, prediction.fake_probability)
-        whole |= cluster_metrics(method.build_head(), estimator.table)
-        tables = ablated_tables(estimator.table)
-        metrics["ablations"] = {"whole": whole} | {
-            name: _evaluate_ablation(method, table, splits) for name, table in tables.items()
-        }
-    return metrics
-
-
-def _evaluate_ablation(method: Method, table: FeatureTable | None, splits: Folds) -> dict[str, Any] | None:
-    if table is None:
-        return None
-    try:
-        return _cross_validate(Estimator.of_method(method, table), splits) | cluster_metrics(method.build_head(), table)
-    except InputError:  # nothing is left to learn from
-        return None
-
-
-def _curves(estimator: Estimator, splits: Folds) -> dict[str, Any]:
-    return {
-        "label_share": {
-            f"{share:.0%}": _cross_validate(estimator, splits, label_share=share) for share in LABEL_SHARES
-        },
-        "training_accounts": {
-            str(round(share * len(splits.fold) * (1 - 1 / len(splits)))): _cross_validate(
-                estimator, splits, account_share=share
-            )
-            for share in ACCOUNT_SHARES
-        },
-    }
+    return [each.model_copy(update={"verdicts": each.verdicts.with_overrides(fake_share, None)}) for each in methods]

@@ -1,7 +1,7 @@
 """The estimators that are cross-validated: our methods, and the papers' baseline classifiers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -16,9 +16,11 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from trustnet.features.table import FeatureTable
-from trustnet.heads.base import Prediction, labelled_rows
+from trustnet.heads.base import Head, Prediction, labelled_rows
 from trustnet.heads.scaling import Scaler
 from trustnet.pipeline.method import Method
+from trustnet.pipeline.prevalence import label_share
+from trustnet.pipeline.verdicts import Verdicts
 
 Classifier = Callable[[int], Any]  # from the size of the smaller class, which few labels can make tiny
 
@@ -42,24 +44,31 @@ class Estimator:
     Attributes:
         table: The features of the accounts.
         fit_predict: A function from training features, their labels and test features to a prediction.
+        thresholds: Its verdict settings, with the share of fakes that its probabilities are corrected to.
     """
 
     table: FeatureTable
     fit_predict: Callable[[FeatureTable, pl.Series, FeatureTable], Prediction]
+    thresholds: Verdicts = field(default_factory=Verdicts)
 
     @classmethod
-    def of_method(cls, method: Method, table: FeatureTable) -> "Estimator":
-        """Wrap the head of `method`, on the features `table`."""
-        return cls(table, partial(_with_head, method))
+    def of_method(cls, method: Method, table: FeatureTable, seed: int | None = None) -> "Estimator":
+        """Wrap the head of `method`, on the features `table`, with its own seed or `seed`."""
+        return cls(table, partial(_with_head, method.build_head().unfitted(seed)), method.verdicts)
 
     @classmethod
-    def of_classifier(cls, classifier: Classifier, table: FeatureTable) -> "Estimator":
-        """Wrap a scikit-learn `classifier`, on the standardised scalars of `table`."""
-        return cls(table.without(table.vectors), partial(_with_classifier, classifier))
+    def of_classifier(cls, classifier: Classifier, table: FeatureTable, thresholds: Verdicts) -> "Estimator":
+        """Wrap a scikit-learn `classifier`, on the standardised scalars of `table`, with `thresholds`."""
+        return cls(table.without(table.vectors), partial(_with_classifier, classifier), thresholds)
+
+    def predict(self, train: np.ndarray, labels: pl.Series, test: np.ndarray) -> Prediction:
+        """Fit on the rows `train` with their `labels`, and predict the rows `test`."""
+        prediction = self.fit_predict(self.table.take(train), labels, self.table.take(test))
+        return self.thresholds.at_fake_share(prediction, label_share(labels))
 
 
-def _with_head(method: Method, train: FeatureTable, labels: pl.Series, test: FeatureTable) -> Prediction:
-    head = method.build_head()
+def _with_head(settings: Head, train: FeatureTable, labels: pl.Series, test: FeatureTable) -> Prediction:
+    head = settings.unfitted()
     head.fit(train, labels)
     return head.predict(test)
 

@@ -48,10 +48,7 @@ class FeatureGroup(Settings, ABC):
         """Read what `save` wrote into `folder`."""
 
     def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
-        """Compute cross-account features. Each of `shards` comes with the row of its first account in `users`.
-
-        Each holds the follows of the whole input.
-        """
+        """Compute cross-account features. Each of `shards` comes with the row of its first account in `users`."""
         raise NotImplementedError
 
     def per_post(self, windows: Windows, device: str) -> pl.DataFrame:

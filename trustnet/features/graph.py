@@ -20,7 +20,7 @@ class FollowGraph:
     """The follows of one input, and the place in them of some of its accounts. It holds no labels.
 
     Attributes:
-        adjacency: A one where the row follows the column. The input's accounts come first, then others that follows name.
+        adjacency: A one where the row follows the column. The input's accounts come first, then the others.
         scalars: Features of all the input's accounts.
         nodes: The node of each account of the table that holds the graph.
     """
@@ -32,7 +32,7 @@ class FollowGraph:
     @classmethod
     def of(cls, ids: pl.Series, follows: pl.DataFrame) -> Self:
         """Build the graph of the accounts `ids` from rows of `follows`. Following oneself does not count."""
-        follows = follows.filter(pl.col("user_id") != pl.col("follows_id"))
+        follows = follows.filter(pl.col("user_id") != pl.col("follows_id")).unique(maintain_order=True)
         named = pl.concat([ids, follows["user_id"], follows["follows_id"]]).unique(maintain_order=True)
         ends = tuple(follows[end].cast(pl.Enum(named)).to_physical().to_numpy() for end in ("user_id", "follows_id"))
         return cls(sparse.csr_array((np.ones(follows.height), ends), (len(named), len(named))), {}, np.arange(len(ids)))

@@ -70,7 +70,7 @@ class Head(Settings, ABC):
         device: Where the head runs, whichever device the encoders use.
         abilities: What it can do besides scoring. Each ability has its methods below.
         state_type: The dataclass that `fit` stores in `_fitted`, and that `save` and `load` handle.
-        seed: The seed of all that is random in fitting.
+        seed: The seed of its inner folds, and of what its models draw at random.
         refit_folds: If `fit` gives no `out_of_fold` scores, training gets them by cross-validating the head in this
             many folds. None goes without, and a false-alarm rate then needs an audit sample.
     """

@@ -52,7 +52,9 @@ class SignalDistributions:
         for values, edges, weight in zip(table.matrix(self.names).T, self.edges, counted, strict=True):
             missing = weight[np.isnan(values)].sum()
             # NaN sorts after every edge. Both sides, since many signals have most of their mass on one value.
-            bins = (np.bincount(np.searchsorted(edges, values, side), weight, len(edges) + 1) for side in ("right", "left"))
+            bins = (
+                np.bincount(np.searchsorted(edges, values, side), weight, len(edges) + 1) for side in ("right", "left")
+            )
             rows.append(np.hstack([missing, *(missing + each.cumsum()[:-1] for each in bins), weight.sum()]))
         return np.array(rows)
 

@@ -134,8 +134,7 @@ class Extraction:
         """Compute the cross-account features, in one pass over the whole input that keeps only compact keys."""
 
         def each_shard() -> Iterator[tuple[int, Windows]]:
-            whole = (replace(shard.load(), follows=shards.whole.follows) for shard in shards.parts)
-            return zip((shard.first for shard in shards.parts), map(self.windows, whole), strict=True)
+            return ((shard.first, self.windows(shard.load())) for shard in shards.parts)
 
         groups = {name: group for name, group in self.groups.items() if group.compares_accounts}
         return {name: self.finished(group.compare(shards.whole.users, each_shard())) for name, group in groups.items()}
@@ -155,9 +154,10 @@ class _Work:
         accounts = shard.load()
         windows = extraction.windows(replace(accounts, users=accounts.users.filter(wanted)))
         tables = {
-            name: cross_account[name] if name in cross_account else extraction.finished(group.compute(windows, extraction.device))
+            name: cross_account[name] if name in cross_account else group.compute(windows, extraction.device)
             for name, group in extraction.groups.items()
         }
+        tables = {name: extraction.finished(table) for name, table in tables.items()}
         if trained := extraction.trained_scope:
             scope = extraction.scope(shard.accounts)
             tables = {name: withhold_incomparable(table, scope, trained) for name, table in tables.items()}

@@ -109,7 +109,7 @@ class ThresholdOptions:
         if scores is None:
             raise InputError(
                 "This model holds no out-of-fold scores of a fair sample from one platform, so it cannot set a "
-                "false-alarm rate by itself. Draw accounts with `trustnet sample`, label them, and give them as --audit."
+                "false-alarm rate by itself. Draw a sample with `trustnet sample`, label it, and give it as --audit."
             )
         shifted = HeldOutScores(*(verdicts.shifted(each, trained_share) for each in (scores.genuine, scores.fake)))
         threshold = ConformalThreshold.of(shifted, self.false_alarms)

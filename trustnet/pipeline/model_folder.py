@@ -25,9 +25,9 @@ from trustnet.heads.state import STATE_FILE, Json, load_state, save_state
 from trustnet.pipeline.drift import SignalDistributions
 from trustnet.pipeline.extraction import TrainingRows, fingerprints, marks_reposts
 from trustnet.pipeline.false_alarms import HeldOutScores
-from trustnet.pipeline.hub import model_folder
 from trustnet.pipeline.method import Method
 from trustnet.pipeline.migration import from_format_1
+from trustnet.pipeline.model_names import model_folder
 from trustnet.pipeline.prevalence import label_share
 
 FORMAT_VERSION = 2
@@ -124,6 +124,12 @@ class Model:
     head: Head
     training: TrainingInfo | None = None
 
+    def require_fitted(self) -> TrainingInfo:
+        """Return what it was trained on, and refuse if it is not trained."""
+        if self.training is None:
+            raise InputError("This detector is not trained. Call fit, or load a saved one.")
+        return self.training
+
     def group(self, name: str) -> FeatureGroup:
         """Return the feature group `name`, and build it on first use."""
         if name not in self.groups:
@@ -180,7 +186,7 @@ def save_model(model: Model, training: TrainingInfo, folder: Path) -> None:
 def load_model(folder: Path) -> Model:
     """Load the model in `folder`, after verifying its checksums and migrating an older format.
 
-    `hf://owner/name` names a folder on the Hugging Face Hub.
+    `folder` may also be a name that `model_folder` knows.
     """
     restore(folder := model_folder(folder, [MANIFEST, "head/*", "features/*"]))
     if not folder.exists():

@@ -101,7 +101,9 @@ class Scorer:
         wanted = users["label"].is_not_null().to_numpy() & ~self._is_seen
         left_out = f"{labels.height - found:,} are not in the input, and {found - wanted.sum():,} trained the model"
         if not wanted.any():
-            raise InputError(f"No account of the audit sample can be used: {left_out}. Draw one with `trustnet sample`.")
+            raise InputError(
+                f"No account of the audit sample can be used: {left_out}. Draw one with `trustnet sample`."
+            )
         if wanted.sum() < labels.height:
             log.warning("Of the audit sample's accounts, %s. Those are left out.", left_out)
         is_fake = (users["label"].filter(wanted) != GENUINE).to_numpy()
@@ -111,7 +113,9 @@ class Scorer:
         """Return the thresholds that `options` ask for. An `audit` takes the place of the out-of-fold scores."""
         verdicts, threshold = options.applied(self.defaults, self.training.fake_share, self._held_out(audit))
         if threshold:
-            log.info("Threshold from %s. %s", "the audit sample" if audit else "training's out-of-fold scores", threshold)
+            log.info(
+                "Threshold from %s. %s", "the audit sample" if audit else "training's out-of-fold scores", threshold
+            )
         return verdicts, threshold
 
     def score(self, thresholds: Verdicts, keep: bool = False) -> Scored:
@@ -130,7 +134,7 @@ class Scorer:
         scored, held_out, share, basis = self.score(verdicts), self._held_out(audit), None, "their scores"
         if audit and audit.is_of_input:
             is_fake = np.repeat([False, True], [len(audit.scores.genuine), len(audit.scores.fake)])
-            share, basis = Estimate.of_proportion(is_fake), "the audit sample"
+            share, basis = Estimate.of_proportion(is_fake), "the audit sample, if it was drawn at random"
         elif held_out:
             share = estimate_fake_share(scored.probability[~self._is_seen], held_out)
             basis += ", which drift may have moved" * (scored.drift is not None and scored.drift.height > 0)

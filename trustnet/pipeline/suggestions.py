@@ -35,7 +35,7 @@ def select_for_labelling(users: pl.DataFrame, table: FeatureTable, scores: pl.Da
 
 
 def random_sample(users: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
-    """Draw `count` of `users` at random, in any order of the input. With one `seed`, a larger sample starts the same."""
+    """Draw `count` of `users` at random, whatever their order. With one `seed`, a larger sample starts the same."""
     _check_count(count)
     keys = [xxhash.xxh3_64_intdigest(f"{seed}\n{user_id}".encode()) for user_id in users["user_id"]]
     return _named(users)[np.argsort(np.array(keys, np.uint64))[:count]]

@@ -47,7 +47,14 @@ def with_tuned_encoder(
     tensors = prepare_windows(windows, ["texts"], Tokenizer(source, group.max_tokens))
     module = DomainModule("adapters", layers, rank=8, learning_rate=5e-4, balance=1.0)
     group.weights = fit_weights(
-        module, replace(tensors, tokenizer=str(source)), "texts", device=device, batch_size=4, epochs=8, patience=2, seed=seed
+        module,
+        replace(tensors, tokenizer=str(source)),
+        "texts",
+        device=device,
+        batch_size=4,
+        epochs=8,
+        patience=2,
+        seed=seed,
     )
     method = model.method.model_copy(update={"features": model.method.features | {NAME: group.model_dump()}})
     return replace(model, method=method, groups=model.groups | {NAME: group}), fingerprints(encoder_users)

@@ -13,7 +13,7 @@ from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row, batched
 from trustnet.data.io.files import FILE, ROW, read_pieces
 from trustnet.data.io.records import JSON_FORMATS
 from trustnet.data.layout import Layout
-from trustnet.data.schema import ANNOTATIONS, LABELS, SCHEMAS, USERS, plain
+from trustnet.data.schema import ANNOTATIONS, LABELS, MAYBE_OF_POSTS, SCHEMAS, USERS, plain
 
 MAPPINGS = Path(__file__).parent / "mappings"
 
@@ -57,7 +57,7 @@ class MappedExport(Settings):
         yield Piece(SKIPPED, raw.filter(~has_author).select(FILE, ROW))
         if (raw := raw.filter(has_author)).height:
             yield from (reading.piece(table, raw, self.data.mapping(table)) for table in tables)
-            found = USERS.match(raw.columns, {})
+            found = USERS.match((header for header in raw.columns if plain(header) not in MAYBE_OF_POSTS), {})
             if added := {name: header for name, header in found.items() if name in ANNOTATIONS}:
                 yield reading.piece(LABELS.name, raw, {"user_id": author, **added})
 

@@ -8,7 +8,7 @@ import polars as pl
 from trustnet.data.exports.reading import Piece, Reading
 from trustnet.data.io.files import FILE, ROW
 from trustnet.data.io.tables import conform, raw_pieces
-from trustnet.data.schema import ANNOTATIONS, LABELS, POSTS, SCHEMAS, USERS, plain
+from trustnet.data.schema import ANNOTATIONS, LABELS, MAYBE_OF_POSTS, POSTS, SCHEMAS, USERS, plain
 
 
 def read_plain(reading: Reading, table: str, with_authors: bool) -> Iterator[Piece]:
@@ -32,7 +32,7 @@ def _author_pieces(reading: Reading, raw: pl.DataFrame) -> Generator[Piece, None
     """Returns the columns that are left for the posts."""
     layout, headers = reading.layout, raw.drop(FILE, ROW).columns
     of_posts = POSTS.match(headers, layout.headers(POSTS.name))
-    taken = set(map(plain, (*of_posts.values(), *layout.headers(POSTS.name).values())))
+    taken = MAYBE_OF_POSTS.union(map(plain, (*of_posts.values(), *layout.headers(POSTS.name).values())))
     found = USERS.match((header for header in headers if plain(header) not in taken), layout.headers(USERS.name))
     of_users = {**found, **layout.users}
     of_users.pop("user_id", None)

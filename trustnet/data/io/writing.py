@@ -20,23 +20,26 @@ from trustnet.data.schema import POSTS, USERS
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
 
 
-def check_output(out: Path, data: Path, *others: Path | None, suffixes: Iterable[str] = TABLE_SUFFIXES) -> None:
+def check_output(
+    out: Path, data: Path | None, *others: Path | None, suffixes: Iterable[str] = TABLE_SUFFIXES, option: str = "--out"
+) -> None:
     """Refuse an output path of the wrong type, or one that would replace an input. Call it before the work starts.
 
     Args:
         out: The output file.
-        data: The input file or folder.
+        data: The input file or folder, if it is one.
         others: Further input files.
         suffixes: The suffixes that the output may have.
+        option: What messages call the output.
     """
     if out.is_dir() or out.suffix.lower() not in suffixes:
-        raise InputError(f"--out {out} should be a file that ends in {' or '.join(suffixes)}.")
-    inputs = [data, *filter(None, others), *(_tables_of(data) if out.exists() else [])]
+        raise InputError(f"{option} {out} should be a file that ends in {' or '.join(suffixes)}.")
+    inputs = [*filter(None, [data, *others]), *(_tables_of(data) if data and out.exists() else [])]
     is_input = any(out.exists() and path.exists() and out.samefile(path) for path in inputs)
-    if out.resolve().is_relative_to(data.resolve()):
+    if data and out.resolve().is_relative_to(data.resolve()):
         is_input |= bool(table_named(out) or (is_table(out) and (export_of(out) or _is_only_table(out, data))))
     if is_input:
-        raise InputError(f"--out {out} would take the place of an input file. Choose another name.")
+        raise InputError(f"{option} {out} would take the place of an input file. Choose another name.")
 
 
 def _tables_of(data: Path) -> list[Path]:

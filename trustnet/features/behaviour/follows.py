@@ -31,13 +31,13 @@ class FollowFeatures(CrossAccountGroup):
         return not accounts.follows.is_empty()
 
     def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
-        parts, follows = [], None
+        parts, follows = [], []
         for _, windows in shards:
             parts.append(replace(ProfileFeatures().compute(windows, "cpu"), quotes={}, conduct={}))
-            follows = windows.follows
-        if follows is None:
+            follows += [] if windows.follows is None else [windows.follows]
+        if not any(map(len, follows)):
             return FeatureTable(users.height)
-        profiles, graph = FeatureTable.concat(parts), FollowGraph.of(users["user_id"], follows)
+        profiles, graph = FeatureTable.concat(parts), FollowGraph.of(users["user_id"], pl.concat(follows))
         of_nodes = _degrees(graph)
         scalars, descriptions = {name: values[graph.nodes] for name, values in of_nodes.items()}, dict(_OF_GRAPH)
         graph = replace(graph, scalars=profiles.scalars | scalars)

@@ -64,7 +64,12 @@ class Stack:
 
     @classmethod
     def fit(
-        cls, all_accounts: FeatureTable, labels: pl.Series, folds: int, prior_logits: np.ndarray | None = None, seed: int = 0
+        cls,
+        all_accounts: FeatureTable,
+        labels: pl.Series,
+        folds: int,
+        prior_logits: np.ndarray | None = None,
+        seed: int = 0,
     ) -> Self:
         """Fit the members, their weights, the calibration and the outlier detectors.
 

@@ -11,7 +11,9 @@ _DENSE_UP_TO = 200
 _MIN_COMPONENT_SHARE = 0.02  # of an average cluster
 
 
-def partition(graph: sparse.csr_array, points: np.ndarray, copies: np.ndarray, clusters: int, seed: int = 0) -> np.ndarray:
+def partition(
+    graph: sparse.csr_array, points: np.ndarray, copies: np.ndarray, clusters: int, seed: int = 0
+) -> np.ndarray:
     """Return a cluster for each point.
 
     Every connected component takes an eigenvector, however small it is. So tiny components are left out and then join

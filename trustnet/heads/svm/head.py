@@ -67,7 +67,7 @@ class SvmHead(Head):
         points = space.transform(table)[0]
         penalty, line = None, np.array([-1.0, -1.0, points.sum(1).mean()])
         if self.separator == "svm":
-            penalty = best_penalty(points, is_fake)
+            penalty = best_penalty(points, is_fake, table.groups, self.seed)
             line = fit_linear_svm(points, is_fake, penalty)
         # A line has three parameters and cannot memorise, so its own training margins serve to calibrate it.
         margins = points @ line[:2] + line[2]
@@ -94,10 +94,10 @@ class SvmHead(Head):
         return strongest_reasons(axes, contributions, towards_fake, typical)
 
 
-def best_penalty(points: np.ndarray, is_fake: np.ndarray) -> float:
+def best_penalty(points: np.ndarray, is_fake: np.ndarray, groups: pl.Series | None = None, seed: int = 0) -> float:
     """Return the C with the best cross-validated balanced accuracy on `points` and `is_fake`, the least if tied."""
     right = np.zeros(len(PENALTIES))
-    for train, test in inner_folds(is_fake):
+    for train, test in inner_folds(is_fake, groups=groups, seed=seed):
         for index, penalty in enumerate(PENALTIES):
             line = fit_linear_svm(points[train], is_fake[train], penalty)
             correct = (points[test] @ line[:2] + line[2] > 0) == is_fake[test]
