@@ -41,6 +41,10 @@ def workplace(tmp_path_factory, frames):
         users.write_csv(folder / name / "users.csv")
         posts.write_parquet(folder / name / "posts.parquet")
     users.select("user_id", "label").head(30).write_csv(folder / "labels.csv")
+    # An export has no labels, and enough accounts to audit a rate of 1%.
+    everyone = pl.concat([frames["users"], frames["users"].with_columns(pl.col("user_id") + "b")])
+    everyone.drop("label").write_csv(folder / "EXPORT/users.csv")
+    everyone.select("user_id", "label").write_csv(folder / "truth.csv")
     Detector().fit(folder / "DATA").save(folder / "MODEL")
     shutil.copytree(CONFIGS, folder / "configs")
     return folder
@@ -62,12 +66,20 @@ def test_the_commands_run(page, inside, run, configs):
         arguments += ["--trainer.max_epochs", 1] * (arguments[0] == "fit")
         status, _, notices = run(*arguments)
         assert status == 0, notices
+        if arguments[0] == "sample":  # the reader's part
+            pl.read_csv("audit.csv").update(pl.read_csv("truth.csv"), "user_id").write_csv("audit.csv")
 
 
 def test_the_python_example_runs(inside):
     names = {}
     exec(*blocks(ROOT / "docs/scoring.md", "python"), names)
     assert (names["scores"].height, Path("report.html").is_file()) == (120, True)
+
+
+def test_the_scikit_learn_example_runs(inside):
+    names = {}
+    exec(*blocks(ROOT / "docs/evaluation.md", "python"), names)
+    assert names["aucs"].mean() > 0.7
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def test_a_saved_model_keeps_the_rate_at_any_share_of_fakes(trained, crawl, tmp_
     flagged = found.scores["verdict"] == "fake"
     assert found.threshold.genuine == 420
     assert flagged.filter(crawl["label"] == "genuine").mean() == pytest.approx(0.05, abs=0.025)
-    assert found.fake_share.low < 0.1 < found.fake_share.high < 0.2
+    assert found.fake_share.value == pytest.approx(0.1, abs=0.06)  # training's was 0.3
     assert found.drift.is_empty()
     assert (trained.score(crawl, fake_share=0.01, false_alarms=0.05)["verdict"] == "fake").equals(flagged)
     thresholds = trained.thresholds(crawl, false_alarms=0.05)

@@ -75,7 +75,7 @@ def class_metrics(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray)
     classes = sorted({*truth.tolist(), *predicted.tolist()}, key=lambda name: (name != GENUINE, name))
     counts = metrics.confusion_matrix(truth, predicted, labels=classes)
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
-        truth, predicted, labels=classes, sample_weight=weights, zero_division=0
+        truth, predicted, labels=classes, average=None, sample_weight=weights, zero_division=0
     )
     by_class = pl.DataFrame({"precision": precision, "recall": recall, "f1": f1, "count": counts.sum(1)})
     return {

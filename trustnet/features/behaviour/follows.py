@@ -19,13 +19,15 @@ TRAITS = Traits(source="profile", grows_with_input=True)
 _OF_GRAPH = {
     "in_degree": "followers in the input's follows",
     "out_degree": "accounts followed in the input's follows",
-    "reciprocity": "share of those it follows that follow it back",
+    "out_reciprocity": "share of those it follows that follow it back",
+    "in_reciprocity": "share of its followers that it follows back",
 }
-_AVERAGED = ("followers", "following", "post_count", "age_days", "in_degree", "out_degree")
+_SHARES = ("out_reciprocity", "in_reciprocity")
+_AVERAGED = ("followers", "following", "post_count", "age_days", *_OF_GRAPH)
 
 
 class FollowFeatures(CrossAccountGroup):
-    """Degree, reciprocity, and geometric means of neighbours' counts. An account that no follow names has none."""
+    """Degree, reciprocity, and means over neighbours on a log scale. An account that no follow names has none."""
 
     def applies_to(self, accounts: Accounts) -> bool:
         return not accounts.follows.is_empty()
@@ -40,13 +42,13 @@ class FollowFeatures(CrossAccountGroup):
         profiles, graph = FeatureTable.concat(parts), FollowGraph.of(users["user_id"], pl.concat(follows))
         of_nodes = _degrees(graph)
         scalars, descriptions = {name: values[graph.nodes] for name, values in of_nodes.items()}, dict(_OF_GRAPH)
-        graph = replace(graph, scalars=profiles.scalars | scalars)
         values, described = profiles.scalars | of_nodes, profiles.descriptions | _OF_GRAPH
         for name in filter(values.__contains__, _AVERAGED):
             for relation, means in graph.neighbour_means(np.log1p(values[name])).items():
                 scalars[f"{name}_of_{relation}"] = np.expm1(means).round(6)
                 descriptions[f"{name}_of_{relation}"] = f"{described[name]}, on average among {RELATIONS[relation]}"
-        traits = dict.fromkeys(scalars, TRAITS) | {"reciprocity": replace(TRAITS, unit="share")}
+        traits = {name: replace(TRAITS, unit="share") if name.startswith(_SHARES) else TRAITS for name in scalars}
+        graph = replace(graph, scalars=profiles.scalars | scalars)
         return FeatureTable(users.height, scalars, descriptions=descriptions, traits=traits, graphs={FOLLOWS: graph})
 
 
@@ -57,5 +59,6 @@ def _degrees(graph: FollowGraph) -> dict[str, np.ndarray]:
     return {
         "in_degree": np.where(is_named, incoming, np.nan),
         "out_degree": np.where(is_named, outgoing, np.nan),
-        "reciprocity": mutual / np.where(outgoing > 0, outgoing, np.nan),
+        "out_reciprocity": mutual / np.where(outgoing > 0, outgoing, np.nan),
+        "in_reciprocity": mutual / np.where(incoming > 0, incoming, np.nan),
     }

@@ -24,7 +24,7 @@ def with_neighbour_scores(table: FeatureTable, trees: TreeModel) -> FeatureTable
 def cross_fit_neighbour_scores(
     table: FeatureTable, labels: pl.Series, folds: int, seed: int
 ) -> tuple[FeatureTable, TreeModel]:
-    """Fit trees that score an account by its profile and degrees, and return the table with their scores, and them.
+    """Fit trees that score an account by its profile and follows, and return the table with their scores, and them.
 
     A labelled account's neighbours are scored by trees that did not see its label, as those of a new account will be.
 
