@@ -75,7 +75,7 @@ def farms(data: Path) -> None:
     for name, follows in graphs.items():
         result = trustnet.evaluate({"users": users, "follows": follows})
         rows.append([name, result["auc"], *percent(result["recall_at_1_percent"])])
-    publish(PAGE, "farms", markdown(["follows", "AUC", "recall at 1% false alarms"], rows))
+    publish("docs/follows.md", "farms", markdown(["follows", "AUC", "recall at 1% false alarms"], rows))
 
 
 def graph(data: Path) -> None:

@@ -45,7 +45,9 @@ def test_a_model_is_graded_on_the_accounts_that_it_has_not_seen(trained, users, 
     data, model, out, rows = (tmp_path / name for name in ("users.csv", "model", "metrics.json", "predictions.csv"))
     users.write_csv(data)
     trained.save(model)
-    status, printed, _ = run("evaluate", data, "--model", model, "--out", out, "--predictions", rows, "--fake-share", 0.1)
+    status, printed, _ = run(
+        "evaluate", data, "--model", model, "--out", out, "--predictions", rows, "--fake-share", 0.1
+    )
     assert (status, "60 accounts, without 90 that trained the model, as if 10% were fake" in printed) == (0, True)
     expected, found = trained.score(users[90:], fake_share=0.1), pl.read_csv(rows)
     assert found.select("user_id", "verdict").equals(expected.select("user_id", "verdict"))
@@ -77,7 +79,9 @@ def test_a_benchmarks_split_gives_one_figure_by_every_route(users):
     assert (sum(detector.training.labels.values()), result["accounts"], result["folds"]) == (90, 40, 1)
     assert evaluate(split, model=detector)["auc"] == pytest.approx(result["auc"])
     rows = [(np.flatnonzero(parts == "train"), np.flatnonzero(parts == "test"))]
-    found = cross_val_score(AccountClassifier(split, config=CONFIG), users["user_id"], is_fake, cv=rows, scoring="roc_auc")
+    found = cross_val_score(
+        AccountClassifier(split, config=CONFIG), users["user_id"], is_fake, cv=rows, scoring="roc_auc"
+    )
     assert found == pytest.approx([result["auc"]])
 
 

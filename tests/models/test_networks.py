@@ -102,6 +102,15 @@ def test_the_interval_net_learns_and_resumes(run, data, tmp_path):
     assert second["val_loss"].min() < first["val_loss"][0] / 2
 
 
+def test_one_flag_logs_to_tensorboard(run, data, tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    options = ["--data.path", data, "--out", tmp_path, "--trainer.max_epochs", 1, "--tensorboard"]
+    assert run("fit", "--config", CONFIGS / "deeptrust_mlp.yaml", *options)[0] == 0
+    assert "val_loss" in EventAccumulator(str(tmp_path / "tensorboard/version_0")).Reload().Tags()["scalars"]
+    assert (tmp_path / "logs/version_0/metrics.csv").is_file()
+
+
 def test_the_domain_classifier_resumes_without_its_frozen_weights(fit_domain, tmp_path, monkeypatch):
     assert fit_domain(tmp_path, "--trainer.max_epochs", 1) == 0
     stored = torch.load(tmp_path / "checkpoints/last.ckpt")["state_dict"]

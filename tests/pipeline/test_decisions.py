@@ -164,7 +164,9 @@ def test_the_distance_of_drift_is_kolmogorov_smirnovs_and_chance_is_quiet():
 
     training, shifted = table(2000), table(2000, 0.8)
     fitted = SignalDistributions.fit(training, rng.integers(2, size=2000))
-    found = fitted.drifted(fitted.count(shifted.take(np.arange(500))) + fitted.count(shifted.take(np.arange(500, 2000))))
+    found = fitted.drifted(
+        fitted.count(shifted.take(np.arange(500))) + fitted.count(shifted.take(np.arange(500, 2000)))
+    )
     expected = [stats.ks_2samp(training.scalars[name], shifted.scalars[name]).statistic for name in found["signal"]]
     assert (found.height, found["distance"].to_list()) == (20, pytest.approx(expected, abs=0.04))
     assert sum(fitted.drifted(fitted.count(table(30))).height > 0 for _ in range(50)) <= 1

@@ -120,7 +120,7 @@ def bootstrap_intervals(
         draws: How many resamples to draw.
         fake_share: The share of fakes at which to take the figures.
     """
-    levels = np.unique(np.append(np.quantile(probability, np.linspace(0, 1, 2000), method="lower"), THRESHOLD))
+    levels = np.union1d(np.quantile(probability, np.linspace(0, 1, 2000), method="lower"), [THRESHOLD])
     level, rng = np.searchsorted(levels, probability), np.random.default_rng(0)
     fake, genuine = (
         rng.multinomial(rows.sum(), np.bincount(level[rows], minlength=len(levels)) / rows.sum(), draws)

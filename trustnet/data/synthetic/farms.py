@@ -30,5 +30,8 @@ def follows_with_farms(ids: pl.Series, in_farm: np.ndarray, seed: int = 0) -> pl
     )
     back = ~is_bought & (rng.random(len(source)) < _FOLLOWED_BACK)
     return pl.DataFrame(
-        {"user_id": ids.gather(np.append(source, target[back])), "follows_id": ids.gather(np.append(target, source[back]))}
+        {
+            "user_id": ids.gather(np.append(source, target[back])),
+            "follows_id": ids.gather(np.append(target, source[back])),
+        }
     )
