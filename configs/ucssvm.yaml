@@ -16,6 +16,9 @@ features:
       description:
         marks: {given: '\S', long: '(?s).{40}|(\p{Han}\P{Han}*){15}'}
         steps: [[], [given], [given, long]] # none, short, full
+    # The first stands in for mutual followers. The others are content information that the paper lists.
+    extra_measures: [max_mutual_share, post_count, hashtags_per_post, symbols_per_post]
 head:
   svm:
     steps: 10
+    ladders: fitted

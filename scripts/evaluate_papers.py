@@ -11,7 +11,7 @@ from pages import markdown, publish
 from trustnet import evaluate, read_accounts
 from trustnet.cli.display import HEADLINES, ablation_table, curve_table
 
-METHODS = ["mapm", "deeptrust", "ucssvm", "egsla"]
+METHODS = ["mapm", "deeptrust", "ucssvm", "ucssvm_paper", "egsla"]
 
 
 def methods_table(name: str, result: dict) -> str:

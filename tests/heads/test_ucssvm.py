@@ -3,13 +3,17 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import logit
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.preprocessing import KBinsDiscretizer, TargetEncoder
 from sklearn.svm import SVC
 
 from trustnet import Detector, InputError
 from trustnet.features.table import FeatureTable
-from trustnet.heads.svm.credibility_space import CredibilitySpace, entropy_weights, quantise
-from trustnet.heads.svm.head import PENALTIES, best_penalty, fit_linear_svm
+from trustnet.heads.svm.credibility_space import CONTENT_MEASURES, CredibilitySpace, entropy_weights, quantise
+from trustnet.heads.svm.fitted_ladders import FittedLadder, FittedLadders
+from trustnet.heads.svm.head import SvmHead
+from trustnet.heads.svm.linear_svm import PENALTIES, best_penalty, fit_linear_svm
 
 
 def test_ladders_integrity_and_breadth_on_a_worked_example():
@@ -74,9 +78,51 @@ def test_the_line_and_the_search_for_c_against_scikit_learn():
     np.testing.assert_allclose(fit_linear_svm(points, is_fake, search.best_params_["C"]), expected, atol=0.02)
 
 
-def test_it_says_which_columns_it_needs(frames):
+def test_the_extra_measures_on_a_worked_example():
+    users = pl.DataFrame({"user_id": list("abcd"), "followers": [3, 500, None, 7], "following": [99, 9, 5, None]})
+    posts = pl.DataFrame({"user_id": ["a", "a"], "text": ["#one #two!", "see https://example.com/#top"]})
+    rows = Detector("ucssvm").features({"users": users, "posts": posts})
+    assert rows["max_mutual_share"].to_list() == [0.03, 0.9, None, None]
+    assert rows.select("hashtags_per_post", "symbols_per_post").row(0) == (1, 1.5)
+    assert "max_mutual_share" not in Detector("ucssvm_paper").features({"users": users, "posts": posts})
+
+
+def test_fitted_steps_against_scikit_learn():
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(size=1000)
+    is_fake = rng.random(1000) < 0.6 / (1 + values)
+    steps = KBinsDiscretizer(10, encode="ordinal", quantile_method="linear").fit_transform(values[:, None])
+    fake_share = TargetEncoder(smooth=10).fit(steps, is_fake).transform(steps)[:, 0]
+    grades = FittedLadder.fit("count", values, is_fake, 10).grade(values)
+    np.testing.assert_allclose(grades, logit(is_fake.mean()) - logit(fake_share))
+
+
+@given(st.lists(st.tuples(st.none() | st.integers(0, 30), st.booleans()), max_size=40), st.integers(2, 10))
+def test_a_fitted_ladder_grades_any_known_value(rows, steps):
+    values, is_fake = (np.array(column, float) for column in zip((1, True), *rows, strict=True))
+    ladder = FittedLadder.fit("count", values, is_fake.astype(bool), steps)
+    assert len(ladder.credibility) <= steps
+    assert np.isfinite(ladder.grade(np.array([-1, *range(32), np.nan]))).tolist() == [True] * 33 + [False]
+
+
+@pytest.mark.parametrize(("count", "used"), [(1.0, "mutual_followers"), (np.nan, "max_mutual_share")])
+def test_the_stand_in_is_used_only_without_mutual_followers(count, used):
+    table = FeatureTable(4, {"mutual_followers": np.full(4, count), "max_mutual_share": np.linspace(0, 1, 4)})
+    assert [each.measure for each in FittedLadders.fit(table, np.arange(4) < 2, 10).ladders] == [used]
+
+
+def test_ladders_fitted_to_noise_give_no_confident_scores():
+    rng = np.random.default_rng(0)
+    train, test = (FeatureTable(200, {name: rng.random(200) for name in CONTENT_MEASURES}) for _ in range(2))
+    head = SvmHead()
+    head.fit(train, pl.Series(["genuine", "fake"] * 100))
+    assert (head.predict(test).fake_probability > 0.7).mean() < 0.02
+
+
+@pytest.mark.parametrize("method", ["ucssvm", "ucssvm_paper"])
+def test_it_says_which_columns_it_needs(frames, method):
     with pytest.raises(InputError, match="UCSSVM needs profile texts such as screen_name"):
-        Detector("ucssvm").fit(frames["users"].select("user_id", "followers", "label"))
+        Detector(method).fit(frames["users"].select("user_id", "followers", "label"))
 
 
 @pytest.mark.parametrize(

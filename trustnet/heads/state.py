@@ -44,8 +44,8 @@ def load_state(kind: type[State], folder: Path, state: Json) -> State:
         if get_origin(hint) is list:
             return [build(get_args(hint)[0], item) for item in value]
         if isinstance(hint, type) and is_dataclass(hint):
-            hints = get_type_hints(hint)
-            return hint(**{entry.name: build(hints[entry.name], value[entry.name]) for entry in fields(hint)})
+            hints, given = get_type_hints(hint), [entry for entry in fields(hint) if entry.name in value]
+            return hint(**{entry.name: build(hints[entry.name], value[entry.name]) for entry in given})
         return arrays[value["array"]] if hint is np.ndarray else value
 
     return build(kind, state)

@@ -1,8 +1,12 @@
 """UCSSVM's raw measures: the completeness of a profile, grades of its texts, and the reach of its posts."""
 
+from typing import Literal
+
 import polars as pl
+from pydantic import Field
 
 from trustnet.core.settings import Settings
+from trustnet.data.post_text import HASHTAG, without_addresses
 from trustnet.data.windows import Windows
 from trustnet.features.base import Feature, FeatureGroup, over_posts, over_users
 from trustnet.features.table import FeatureTable
@@ -20,6 +24,24 @@ _TEXT_FIELDS = (
     "tags",
 )
 _OTHER_FIELDS = ("user_id", "followers", "following", "mutual_followers")
+
+MUTUAL_STAND_IN = "max_mutual_share"
+_followers, _following, _text = pl.col("followers"), pl.col("following"), without_addresses(pl.col("text"))
+_EXTRA_OF_PROFILE = [
+    # No account has more mutual followers than followers, or than accounts that it follows.
+    Feature(
+        MUTUAL_STAND_IN,
+        "largest share of follows that can be returned",
+        pl.min_horizontal(_followers, _following) / pl.when(_followers.is_not_null()).then(_following + 1),
+        "share",
+    ),
+    Feature("post_count", "posts in all", pl.col("post_count")),
+]
+_EXTRA_OF_POSTS = [
+    Feature("hashtags_per_post", "hashtags per post", _text.str.count_matches(HASHTAG).mean()),
+    Feature("symbols_per_post", "punctuation and symbols per post", _text.str.count_matches(r"[\p{P}\p{S}]").mean()),
+]
+ExtraMeasure = Literal["max_mutual_share", "post_count", "hashtags_per_post", "symbols_per_post"]
 
 
 class Ladder(Settings):
@@ -61,9 +83,12 @@ class CredibilityFeatures(FeatureGroup):
 
     Attributes:
         ladders: The scale for each graded column of `users`.
+        extra_measures: Measures beyond the paper's equations: a stand-in for mutual followers, and the three kinds of
+            content information that the paper lists and does not use.
     """
 
     ladders: dict[str, Ladder]
+    extra_measures: list[ExtraMeasure] = Field(default_factory=list)
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         users, posts = windows.users, windows.posts
@@ -85,4 +110,6 @@ class CredibilityFeatures(FeatureGroup):
             known = pl.any_horizontal(pl.col(responses).is_not_null()).any()
             breadth = pl.when(known).then(pl.sum_horizontal(responses).sum() / (pl.len() + 1))
             content.append(Feature("influence_breadth", "likes and comments a post", breadth))
+        profile += [feature for feature in _EXTRA_OF_PROFILE if feature.name in self.extra_measures]
+        content += [feature for feature in _EXTRA_OF_POSTS if feature.name in self.extra_measures]
         return over_users(profile, users) | over_posts(content, windows)

@@ -11,6 +11,7 @@ from trustnet.heads.ranges import LogRanges
 
 AXES = ["profile credibility", "content credibility"]
 _BREADTHS = ["influence_breadth", "spread_breadth"]
+CONTENT_MEASURES = [*_BREADTHS, "post_count", "hashtags_per_post", "symbols_per_post"]
 
 
 def quantise(scaled: np.ndarray, steps: int) -> np.ndarray:
@@ -33,7 +34,7 @@ def entropy_weights(columns: list[np.ndarray]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class CredibilitySpace:
-    """The transformer from credibility measures to UCSSVM's two axes.
+    """The transformer from credibility measures to UCSSVM's two axes, as the paper has it. It reads no labels.
 
     Attributes:
         steps: How many levels a count is quantised to.
@@ -51,8 +52,7 @@ class CredibilitySpace:
     def fit(cls, table: FeatureTable, steps: int) -> Self:
         """Fit on `table`, with counts quantised to `steps` levels."""
         ranges = LogRanges.fit(table, ["mutual_followers", *_BREADTHS])
-        given = [name for name in table.known_scalars() if name.endswith("_step") or name == "integrity"]
-        measures = _measures(table, given, ranges, steps)
+        measures = _measures(table, profile_grades(table), ranges, steps)
         influence = [name for name in measures if name not in ("integrity", *_BREADTHS)]
         weights = entropy_weights([measures[name] for name in influence]).tolist() if influence else []
         means = {name: float(np.nanmean(values)) for name, values in measures.items()}
@@ -60,11 +60,33 @@ class CredibilitySpace:
 
     def transform(self, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
         """Return the point of each account of `table`, and the weighted share of its measures that are known."""
-        points, known = np.zeros((len(table), 2)), np.zeros(len(table))
-        for name, values in _measures(table, list(self.means), self.ranges, self.steps).items():
-            points[:, int(name in _BREADTHS)] += self.weights.get(name, 1) * np.nan_to_num(values, nan=self.means[name])
-            known += ~np.isnan(values) * _evidence_weight(name)
-        return points, known / sum(map(_evidence_weight, self.means))
+        measures = _measures(table, list(self.means), self.ranges, self.steps)
+        grades, means = (
+            {name: self.weights.get(name, 1) * value for name, value in each.items()} for each in (measures, self.means)
+        )
+        return sum_by_axis(grades, means, len(table))
+
+
+def profile_grades(table: FeatureTable) -> list[str]:
+    """Return the names of the profile measures of `table` that run from 0 to 1: its texts' steps, and integrity."""
+    return [name for name in table.known_scalars() if name.endswith("_step") or name == "integrity"]
+
+
+def sum_by_axis(
+    grades: dict[str, np.ndarray], imputed: dict[str, float], accounts: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each account's two credibilities, and the weighted share of its measures that are known.
+
+    Args:
+        grades: What each measure adds to its axis, or NaN.
+        imputed: What each adds where it is NaN.
+        accounts: The number of accounts.
+    """
+    points, known = np.zeros((accounts, 2)), np.zeros(accounts)
+    for name, values in grades.items():
+        points[:, int(name in CONTENT_MEASURES)] += np.nan_to_num(values, nan=imputed[name])
+        known += ~np.isnan(values) * _evidence_weight(name)
+    return points, known / (sum(map(_evidence_weight, grades)) or 1)
 
 
 def _evidence_weight(name: str) -> float:
@@ -72,7 +94,7 @@ def _evidence_weight(name: str) -> float:
 
     Profile measures weigh little: a blank profile is too little to judge by.
     """
-    return 2.0 if name in _BREADTHS else 0.5
+    return 2.0 if name in CONTENT_MEASURES else 0.5
 
 
 def _measures(table: FeatureTable, given: list[str], ranges: LogRanges, steps: int) -> dict[str, np.ndarray]:
