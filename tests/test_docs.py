@@ -20,6 +20,9 @@ from trustnet.core.shipped import CONFIGS
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("checkpoints/**/*.md"))]
 
+# The example of plug-ins needs its own module, with which pipeline/test_plugins.py runs it.
+STANDALONE = [page for page in PAGES if page.name != "extending.md"]
+
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
@@ -53,7 +56,7 @@ def inside(workplace, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if commands(page) and "checkpoints" not in page.parts[-3:]],
+    [page for page in STANDALONE if commands(page) and "checkpoints" not in page.parts[-3:]],
     ids=lambda page: page.stem,
 )
 def test_the_commands_run(page, inside, run, configs):
@@ -86,7 +89,7 @@ def test_the_example_scripts_run(inside, monkeypatch, capsys, script, arguments,
 
 
 @pytest.mark.parametrize(
-    "block", [block for page in PAGES for block in blocks(page, "yaml")], ids=lambda block: block.split(":")[0]
+    "block", [block for page in STANDALONE for block in blocks(page, "yaml")], ids=lambda block: block.split(":")[0]
 )
 def test_the_config_examples_load(block):
     detector, usual = Detector(config=yaml.safe_load(block)), Detector()

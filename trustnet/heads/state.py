@@ -9,6 +9,8 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 import numpy as np
 from safetensors.numpy import load, save
 
+from trustnet.core.errors import InputError
+
 State = TypeVar("State")
 Json = dict[str, Any]
 
@@ -19,7 +21,14 @@ def save_state(state: Any, folder: Path) -> None:
     """Write the dataclass `state` into `folder`."""
     arrays: dict[str, np.ndarray] = {}
 
-    def set_aside(array: np.ndarray) -> dict[str, str]:
+    def set_aside(array: object) -> Any:
+        if isinstance(array, np.generic):
+            return array.item()
+        if not isinstance(array, np.ndarray):
+            raise InputError(
+                f"The head's state holds a value of type {type(array).__name__}, which cannot be stored. "
+                "Keep numbers and arrays in it, or give the head its own save and load."
+            )
         name = str(len(arrays))
         arrays[name] = np.ascontiguousarray(array)
         return {"array": name}

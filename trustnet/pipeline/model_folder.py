@@ -25,6 +25,7 @@ from trustnet.heads.state import STATE_FILE, Json
 from trustnet.pipeline.extraction import TrainingRows, marks_reposts
 from trustnet.pipeline.method import Method
 from trustnet.pipeline.migration import from_format_1
+from trustnet.pipeline.plugins import with_settings
 from trustnet.pipeline.prevalence import label_share
 
 FORMAT_VERSION = 2
@@ -142,10 +143,10 @@ def save_model(model: Model, training: TrainingInfo, folder: Path) -> None:
         # Defaults are written out, since a later release may change them.
         method = model.method.model_dump() | {
             "features": {
-                name: model.group(name).save(draft / "features") if name in training.groups else given
-                for name, given in model.method.features.items()
+                name: with_settings(own, model.group(name).save(draft / "features")) if name in training.groups else own
+                for name, own in model.method.features.items()
             },
-            "head": dict.fromkeys(model.method.head, model.head.model_dump()),
+            "head": {name: with_settings(own, model.head.model_dump()) for name, own in model.method.head.items()},
         }
         facts = asdict(training)
         (draft / _SEEN).write_bytes(save({"seen": facts.pop("seen")}))
