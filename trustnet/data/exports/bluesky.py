@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from trustnet.data.exports.base import Export, Record, Signature, nested, picked
-from trustnet.data.exports.reading import Row
+from trustnet.data.exports.rows import Row
 
 _PROFILE = {"user_id": "did", "followers": "followersCount", "following": "followsCount", "post_count": "postsCount"}
 _COUNTS = {"likes": "likeCount", "reposts": "repostCount", "comments": "replyCount"}

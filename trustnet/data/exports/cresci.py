@@ -9,7 +9,8 @@ import polars as pl
 
 from trustnet.data.exports.base import TABLE_FORMATS, Export, Signature
 from trustnet.data.exports.markup import column_without_markup
-from trustnet.data.exports.reading import SKIPPED, Piece, Reading
+from trustnet.data.exports.reading import Piece, Reading
+from trustnet.data.exports.rows import SKIPPED
 from trustnet.data.exports.twitter import V1_USER
 from trustnet.data.exports.uneven_rows import csv_rows, frames_of
 from trustnet.data.io.files import FILE, ROW, read_pieces

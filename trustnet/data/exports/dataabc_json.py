@@ -8,7 +8,8 @@ from pathlib import Path
 from trustnet.data.exports.base import BEIJING, Export, Record, Signature, picked
 from trustnet.data.exports.dataabc import NAME, NONE, URL, pictures_in, spider_text
 from trustnet.data.exports.markup import without_markup
-from trustnet.data.exports.reading import Piece, Reading, Row
+from trustnet.data.exports.reading import Piece, Reading
+from trustnet.data.exports.rows import Row
 from trustnet.data.exports.weibo import COUNTS, has_default_avatar
 from trustnet.data.io.streams import name_of
 

@@ -10,7 +10,8 @@ from trustnet.data.exports.base import BEIJING, TABLE_FORMATS, Export, Signature
 from trustnet.data.exports.dataabc import NAME, NONE, QUOTED_ORIGINAL, URL, pictures_in
 from trustnet.data.exports.dataabc_rows import cells_by_header
 from trustnet.data.exports.markup import column_without_markup
-from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row, batched
+from trustnet.data.exports.reading import Piece, Reading
+from trustnet.data.exports.rows import SKIPPED, Row, batched
 from trustnet.data.exports.uneven_rows import csv_rows
 from trustnet.data.exports.weibo import DEFAULT_AVATAR
 from trustnet.data.io.bad_records import count_cut_off
@@ -76,7 +77,7 @@ def _first_of(raw: pl.DataFrame, *headers: str) -> pl.Expr:
 
 
 def _read_users(reading: Reading) -> Iterator[Piece]:
-    for _, raw in batched(reading.all_rows(partial(_rows_in, is_header=_USERS))):
+    for _, raw in batched(reading.each_file(partial(_rows_in, is_header=_USERS))):
         # Not the totals, nor the rows on which some forks write the time of each run.
         yield reading.piece("users", raw.filter(_first_of(raw, "昵称", "高清头像").is_not_null()), _USER_HEADERS)
 
@@ -99,7 +100,7 @@ def _read_posts(reading: Reading) -> Iterator[Piece]:
                 cells["images"] = next(filter(None, map(found.get, ids)), [])
             yield (name, cells) if cells["userid"] else (SKIPPED, {ROW: cells[ROW]})
 
-    for name, raw in batched(reading.all_rows(rows_in)):
+    for name, raw in batched(reading.each_file(rows_in)):
         yield from [Piece(name, raw)] if name == SKIPPED else _post_pieces(reading, raw)
 
 

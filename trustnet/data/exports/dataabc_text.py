@@ -6,7 +6,7 @@ from pathlib import Path
 
 from trustnet.data.exports.base import BEIJING, Export, Signature
 from trustnet.data.exports.dataabc import NAME, NONE, spider_text
-from trustnet.data.exports.reading import SKIPPED, Row
+from trustnet.data.exports.rows import SKIPPED, Row
 from trustnet.data.io.files import FILE, ROW
 from trustnet.data.io.streams import blocks
 

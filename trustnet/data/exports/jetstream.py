@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from trustnet.data.exports.base import Export, Record, Signature, nested
 from trustnet.data.exports.bluesky import account_in, possible_time, post_cells, profile_cells
-from trustnet.data.exports.reading import Piece, Reading, Row, batched
+from trustnet.data.exports.reading import Piece, Reading
+from trustnet.data.exports.rows import Row, batched
 from trustnet.data.io.files import FILE, ROW
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -35,7 +36,7 @@ def _rows(reading: Reading) -> Iterator[Row]:
     """A stream has the identity events of the whole network, so only those who post or follow are accounts."""
     profiles: dict[str, Record] = defaultdict(dict)
     accounts: dict[str, Record] = {}
-    for table, cells in reading.all_rows(lambda path: reading.rows_in(path, _event_rows)):
+    for table, cells in reading.each_file(lambda path: reading.rows_in(path, _event_rows)):
         if table == "users":
             profiles[cells["user_id"]] |= cells
             continue

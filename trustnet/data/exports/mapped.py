@@ -9,7 +9,8 @@ import yaml
 
 from trustnet.core.settings import Settings
 from trustnet.data.exports.base import TABLE_FORMATS, Export, Record, Signature
-from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row, batched
+from trustnet.data.exports.reading import Piece, Reading
+from trustnet.data.exports.rows import SKIPPED, Row
 from trustnet.data.io.files import FILE, ROW, read_pieces
 from trustnet.data.io.records import JSON_FORMATS
 from trustnet.data.layout import Layout
@@ -43,10 +44,7 @@ class MappedExport(Settings):
         return reading.from_tables(partial(read_pieces, is_header=Signature([self.signature])), self._pieces)
 
     def _read_records(self, reading: Reading) -> Iterator[Piece]:
-        def rows(record: Record) -> Iterator[Row]:
-            yield self.name, {plain(key): value for key, value in record.items()}
-
-        for table, raw in batched(reading.all_rows(lambda path: reading.rows_in(path, rows))):
+        for table, raw in reading.raw_records(partial(_flat_rows, self.name)):
             yield from [Piece(table, raw)] if table == SKIPPED else self._pieces(reading, raw)
 
     def _pieces(self, reading: Reading, raw: pl.DataFrame) -> Iterator[Piece]:
@@ -60,6 +58,10 @@ class MappedExport(Settings):
             found = USERS.match(raw.columns, {})
             if added := {name: header for name, header in found.items() if name in ("label", "fold")}:
                 yield reading.piece(LABELS.name, raw, {"user_id": author, **added})
+
+
+def _flat_rows(name: str, record: Record) -> Iterator[Row]:
+    yield name, {plain(key): value for key, value in record.items()}
 
 
 def declared() -> list[MappedExport]:

@@ -1,6 +1,7 @@
 """Mastodon: statuses and accounts from its API, and an account's own archive."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,8 @@ from typing import Any
 from trustnet.core.console import log
 from trustnet.data.exports.base import Export, Record, Signature, is_default_avatar, nested, picked
 from trustnet.data.exports.markup import without_markup
-from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row
-from trustnet.data.io.records import records
+from trustnet.data.exports.reading import Piece, Reading
+from trustnet.data.exports.rows import SKIPPED, Row
 
 _ACCOUNT = {"screen_name": "username", "name": "display_name", "created_at": "created_at"}
 _ACCOUNT_COUNTS = {"followers": "followers_count", "following": "following_count", "post_count": "statuses_count"}
@@ -71,16 +72,22 @@ def _rows(by_url: bool, record: Record) -> Iterator[Row]:
             yield SKIPPED, {}
 
 
-def _ids_clash(paths: Iterable[Path]) -> bool:
+def _id_rows(record: Record) -> Iterator[Row]:
+    for item in _items(record):
+        for account in (item, nested(item, "account"), nested(item, "reblog", "account")):
+            if nested(account, "acct") and account.get("url"):
+                yield "ids", {"id": str(account.get("id")), "url": str(account["url"])}
+
+
+def _ids_clash(reading: Reading) -> bool:
     """Whether an id stands for two accounts, or an account has two ids, as in files from several servers."""
-    items = (item for path in paths for record in records(path) if isinstance(record, dict) for item in _items(record))
-    accounts = (each for item in items for each in (item, nested(item, "account"), nested(item, "reblog", "account")))
-    pairs = {(str(each.get("id")), each.get("url")) for each in accounts if nested(each, "acct") and each.get("url")}
+    found = replace(reading, left_out={}, advance=lambda _: None).raw_records(_id_rows)
+    pairs = {pair for table, raw in found if table != SKIPPED for pair in raw.select("id", "url").unique().rows()}
     return any(len(set(side)) < len(pairs) for side in zip(*pairs, strict=True))
 
 
 def _read_api(reading: Reading) -> Iterator[Piece]:
-    if by_url := _ids_clash(reading.paths):
+    if by_url := _ids_clash(reading):
         log.info("The Mastodon files come from several servers, so each user_id is the account's URL.")
     return reading.from_records(partial(_rows, by_url))
 

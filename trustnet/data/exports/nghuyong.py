@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from trustnet.data.exports.base import BEIJING, Export, Record, Signature, picked
 from trustnet.data.exports.markup import without_markup
-from trustnet.data.exports.reading import Row
+from trustnet.data.exports.rows import Row
 from trustnet.data.exports.weibo import COUNTS, has_default_avatar
 
 _SAME_KEYS = ("description", "gender", "location", "birthday", "company", "education", "created_at", "verified")

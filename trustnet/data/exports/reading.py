@@ -4,24 +4,26 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import polars as pl
 
-from trustnet.data.io.bad_records import count_lines
+from trustnet.core.processes import process_map
+from trustnet.data.exports.large_lines import MAX_WORKERS, is_large_lines, large_frames
+from trustnet.data.exports.rows import ROWS_AT_ONCE, SKIPPED, RawPiece, Row, RowsOf, batched, rows_of_records
+from trustnet.data.io.bad_records import Tally
 from trustnet.data.io.day_order import DAY_FIRST
 from trustnet.data.io.files import FILE, ROW
-from trustnet.data.io.records import as_frame, records
+from trustnet.data.io.records import records
 from trustnet.data.io.tables import conform
 from trustnet.data.layout import Layout, Rule
 from trustnet.data.schema import SCHEMAS, USERS, plain
 
-Row = tuple[str, dict[str, Any]]  # the name of one of our tables, and cells under our column names
-RowsOf = Callable[[Any], Iterable[Row]]
+Rows = TypeVar("Rows", Row, RawPiece)
 
-SKIPPED = "skipped"  # the table of records that held no account or public post
-ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 40_000, 10_000_000
+NOTHING_PUBLIC = "no account or public post"
 _FRAMES_AT_ONCE = 500  # each column of a frame takes a few kilobytes, however few its rows
 
 
@@ -90,36 +92,37 @@ class Reading:
             inside: A path within each record, such as `feed.item`, whose values are taken in its place.
             limit: The most records to read.
         """
-        file, number, bad, first = str(path), 0, 0, ""
-        for number, record in enumerate(itertools.islice(records(path, inside), limit), 1):
-            try:
-                found = list(rows_of(record)) if isinstance(record, dict) else []
-            except (KeyError, TypeError, AttributeError, IndexError, ValueError, OverflowError) as error:
-                problem = f"has no {error}" if isinstance(error, KeyError) else "is not laid out like the others"
-                bad, first = bad + 1, first or f"{path}, record {number:,}: it {problem}."
-                continue
-            for table, cells in found or [(SKIPPED, {})]:
-                cells[FILE], cells[ROW] = file, number
-                yield table, cells
-        count_lines(path, "records", number, bad, first)
+        tally = Tally()
+        yield from rows_of_records(itertools.islice(records(path, inside), limit), rows_of, path, tally)
+        tally.report_records(path)
 
     def from_records(self, rows_of: RowsOf, inside: str = "") -> Iterator[Piece]:
         """Yield the pieces of all the JSON files. `rows_of` and `inside` are as in `rows_in`."""
-        return self.from_files(lambda path: self.rows_in(path, rows_of, inside))
+        return itertools.starmap(self.validated, self.raw_records(rows_of, inside))
+
+    def raw_records(self, rows_of: RowsOf, inside: str = "") -> Iterator[RawPiece]:
+        """The same before validation. `rows_of` may run in another process, so it can keep no state."""
+        for is_large, paths in itertools.groupby(self.paths, is_large_lines):
+            some = replace(self, paths=list(paths))
+            if is_large:
+                with process_map(MAX_WORKERS) as run:
+                    yield from some.each_file(partial(large_frames, rows_of=rows_of, inside=inside, run=run))
+            else:
+                yield from batched(some.each_file(partial(self.rows_in, rows_of=rows_of, inside=inside)))
 
     def from_files(self, rows_in: Callable[[Path], Iterable[Row]]) -> Iterator[Piece]:
         """The pieces of all the files. `rows_in` gives the rows of one, each with its `FILE` and `ROW`."""
-        return itertools.starmap(self.validated, batched(self.all_rows(rows_in)))
+        return itertools.starmap(self.validated, batched(self.each_file(rows_in)))
 
-    def all_rows(self, rows_in: Callable[[Path], Iterable[Row]]) -> Iterator[Row]:
-        """The rows that `rows_in` gives for each file. A file that has only skipped records is left out."""
+    def each_file(self, rows_in: Callable[[Path], Iterable[Rows]]) -> Iterator[Rows]:
+        """The rows, or frames, that `rows_in` gives for each file. A file that has only skipped records is left out."""
         for path in self.files():
             tables = set()
             for row in rows_in(path):
                 tables.add(row[0])
                 yield row
             if tables == {SKIPPED}:
-                self.left_out[path] = "no account or public post"
+                self.left_out[path] = NOTHING_PUBLIC
 
     def validated(self, table: str, raw: pl.DataFrame) -> Piece:
         """Validate `raw`, a batch of rows of `table` under our column names."""
@@ -158,16 +161,3 @@ class Reading:
                     yield from (pl.concat(frames, rechunk=True) for frames in waiting.values())
                     waiting, rows, count = defaultdict(list), 0, 0
         yield from (pl.concat(frames, rechunk=True) for frames in waiting.values())
-
-
-def batched(rows: Iterable[Row]) -> Iterator[tuple[str, pl.DataFrame]]:
-    """The name and a raw frame of each table, for as many of `rows` at a time as memory allows."""
-    waiting: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    count = characters = 0
-    for table, cells in rows:
-        waiting[table].append(cells)
-        count, characters = count + 1, characters + len(str(cells.get("text")))
-        if count >= ROWS_AT_ONCE or characters >= _CHARACTERS_AT_ONCE:
-            yield from ((name, as_frame(found)) for name, found in waiting.items())
-            waiting, count, characters = defaultdict(list), 0, 0
-    yield from ((name, as_frame(found)) for name, found in waiting.items())

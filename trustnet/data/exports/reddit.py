@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 
 from trustnet.data.exports.base import Export, Record, Signature
-from trustnet.data.exports.reading import Row
+from trustnet.data.exports.rows import Row
 
 _GONE = ("[deleted]", "[removed]", "[ Removed by Reddit ]")
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from trustnet.data.exports.base import TABLE_FORMATS, Export, Record, Signature
-from trustnet.data.exports.reading import SKIPPED, Piece, Reading, Row, batched
+from trustnet.data.exports.reading import Piece, Reading
+from trustnet.data.exports.rows import SKIPPED, Row
 from trustnet.data.exports.twitter import v1_user, v2_post, v2_rows
 from trustnet.data.io.files import FILE, find_table, read_pieces
 from trustnet.data.io.streams import name_of
@@ -64,7 +65,7 @@ def _node_rows(node: Record) -> Iterator[Row]:
 
 def _read_nodes(reading: Reading) -> Iterator[Piece]:
     authors_in = lru_cache(1)(_authors)
-    for table, raw in batched(reading.all_rows(lambda path: reading.rows_in(path, _node_rows))):
+    for table, raw in reading.raw_records(_node_rows):
         if table != "posts":
             yield reading.validated(table, raw)
             continue

@@ -6,7 +6,7 @@ from typing import Any
 
 from trustnet.data.exports.base import Export, Record, Signature, is_default_avatar, picked
 from trustnet.data.exports.markup import without_markup
-from trustnet.data.exports.reading import Row
+from trustnet.data.exports.rows import Row
 
 DEFAULT_AVATAR = "default_profile"
 
@@ -34,8 +34,12 @@ _V2_COUNTS = {"likes": "like_count", "reposts": "retweet_count", "comments": "re
 
 def v1_user(user: Record) -> Row:
     """The row of the v1.1 profile `user`."""
-    cells = picked(user, V1_USER) | {"user_id": _id(user)}
-    return "users", cells | {name: cells[name] or "" for name in _OPTIONAL_TEXTS if name in user}
+    cells = picked(user, V1_USER)
+    cells["user_id"] = _id(user)
+    for name in _OPTIONAL_TEXTS:
+        if name in user and not user[name]:
+            cells[name] = ""
+    return "users", cells
 
 
 def v1_post(tweet: Record, author: str) -> Row:

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from trustnet.data.exports.base import Export, Record, Signature, is_default_avatar, nested, picked
-from trustnet.data.exports.reading import Piece, Reading, Row
+from trustnet.data.exports.reading import Piece, Reading
+from trustnet.data.exports.rows import Row
 from trustnet.data.exports.twitter import DEFAULT_AVATAR, v1_post
 from trustnet.data.io.records import records
 

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from trustnet.core.errors import InputError
-from trustnet.data.exports.reading import ROWS_AT_ONCE
+from trustnet.data.exports.rows import ROWS_AT_ONCE
 from trustnet.data.io.files import ROW
 from trustnet.data.io.streams import blocks
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from trustnet.data.exports.base import BEIJING, Export, Record, Signature, is_default_avatar, nested, picked
 from trustnet.data.exports.markup import without_markup
-from trustnet.data.exports.reading import SKIPPED, Row
+from trustnet.data.exports.rows import SKIPPED, Row
 
 DEFAULT_AVATAR = "default_avatar"
 COUNTS = {"likes": "attitudes_count", "reposts": "reposts_count", "comments": "comments_count"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from trustnet.data.exports.base import Export, Record, Signature, is_default_avatar, nested
-from trustnet.data.exports.reading import Row
+from trustnet.data.exports.rows import Row
 from trustnet.data.exports.twitter import DEFAULT_AVATAR, v1_post, v1_user
 
 # X has moved the fields of a profile out of `legacy` a few at a time.

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -21,6 +22,47 @@ class _Count(NamedTuple):
 
     def plus(self, other: "_Count") -> "_Count":
         return _Count(self.total + other.total, self.bad + other.bad, self.first or other.first)
+
+
+@dataclass
+class Tally:
+    """The count of the lines or records of a file, or of one piece of it.
+
+    Attributes:
+        total: How many were read.
+        bad: How many of them cannot be used.
+        first: The number of the first of those, and what is wrong with it.
+        unended: What is wrong with a last line that has no line end.
+    """
+
+    total: int = 0
+    bad: int = 0
+    first: tuple[int, str] | None = None
+    unended: str = ""
+
+    def add_bad(self, problem: str) -> None:
+        """Count the one that was read last as bad. `problem` is a sentence that says why."""
+        self.bad, self.first = self.bad + 1, self.first or (self.total, problem)
+
+    def extend(self, later: "Tally") -> None:
+        """Add the count of the next piece."""
+        if later.first and not self.first:
+            self.first = self.total + later.first[0], later.first[1]
+        self.total, self.bad, self.unended = self.total + later.total, self.bad + later.bad, later.unended
+
+    def report_lines(self, path: Path) -> None:
+        """Set it as the count of the lines of JSON at `path`."""
+        if self.unended and self.total > 1:
+            count_cut_off(path, f"line {self.total}")
+        elif self.unended:
+            self.add_bad(self.unended)
+        first = "{}, line {}: {}".format(path, *self.first) if self.first else ""
+        count_lines(path, "lines of JSON", self.total, self.bad, first)
+
+    def report_records(self, path: Path) -> None:
+        """Set it as the count of the records at `path`."""
+        first = "{}, record {:,}: {}".format(path, *self.first) if self.first else ""
+        count_lines(path, "records", self.total, self.bad, first)
 
 
 class BadRecords:

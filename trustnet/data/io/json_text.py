@@ -12,12 +12,14 @@ from trustnet.data.io.limits import MAX_NESTING, MAX_RECORD_BYTES, record_too_la
 from trustnet.data.io.streams import blocks, format_of, whole_lines
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\n'))
+_NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
 _STEP = np.zeros(256, np.int32)
 _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 # Crawlers that cut a post short can leave half an emoji, which is not Unicode.
-_SURROGATE = re.compile(rb"\\u[dD]")
+_HIGH, _LOW = rb"\\u[dD][89abAB]..", rb"\\u[dD][c-fC-F]"
+_MAY_BE_HALF = re.compile(rb"\\u[dD](?:(?<=\\\\u.)|[89abAB]..(?!%b)|(?<!%b\\u.)[c-fC-F])" % (_LOW, _HIGH))
 _ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
-_NOT_A_NUMBER = re.compile(rb'(?<=[^\\]":) ?(NaN|-?Infinity)(?=[,}\s])')  # as Python writes them
+_NOT_A_NUMBER = re.compile(rb'":(?<=[^\\]":) ?(NaN|-?Infinity)(?=[,}\s])')  # as Python writes them
 _ASSIGNMENT = re.compile(rb"^\s*window\.YTD\.[\w.]+\s*=\s*")  # in Twitter's archives
 _RECORD_START = re.compile(rb'\{\s*"')
 _DOCUMENT_START = re.compile(rb"\{(.*[\[{,:])?\s*$")  # a first line that goes on in the next
@@ -46,13 +48,14 @@ class JsonText:
         self._values = self._between_values()
 
     def lines(self, size: int) -> Iterator[bytes]:
-        """Whole lines, in pieces of about `size` bytes."""
-        for piece in whole_lines(self._blocks, self.path, size):
-            if piece.count(b"{") + piece.count(b"[") > MAX_NESTING:
-                codes = _structure(piece)
-                quoted = _sum_within_lines(codes == ord('"'), codes) & 1
-                self._check_depth(_sum_within_lines(_STEP[codes] * (1 - quoted), codes))
-            yield _standard(piece)
+        """Whole lines, checked and repaired, in pieces of about `size` bytes."""
+        for piece in self.raw_lines(size):
+            check_lines(piece, self.path)
+            yield repaired(piece)
+
+    def raw_lines(self, size: int) -> Iterator[bytes]:
+        """Whole lines as the file has them, in pieces of about `size` bytes. Call `check_lines` before any parser."""
+        return whole_lines(self._blocks, self.path, size)
 
     def read(self, size: int) -> bytes:
         """The next block, as ijson asks for it. `size` matters only if it is 0."""
@@ -71,32 +74,51 @@ class JsonText:
             if len(codes := _structure(block)):
                 quoted = (in_string + np.cumsum(codes == ord('"'))) & 1
                 depths = depth + np.cumsum(_STEP[codes] * (1 - quoted))
-                self._check_depth(depths)
+                _check_depth(depths, self.path)
                 depth, in_string = depths[-1], quoted[-1]
             if len(held) > MAX_RECORD_BYTES:
                 raise record_too_large(self.path)
             if block:
-                yield _standard(block)
+                yield repaired(block)
 
-    def _check_depth(self, depths: np.ndarray) -> None:
-        """Before any parser sees the text, since depth costs parsers quadratic time or their stack."""
-        if depths.max() > MAX_NESTING:
-            raise InputError(f"{self.path} nests its JSON over {MAX_NESTING} levels deep, as no export does.")
+
+def check_lines(piece: bytes, path: Path) -> None:
+    """Refuse the file at `path` if a line of `piece` nests too deeply."""
+    if max(map(len, piece.translate(None, _NOT_OPENING).split(b"\n"))) > MAX_NESTING:
+        codes = _structure(piece)
+        quoted = _sum_within_lines(codes == ord('"'), codes) & 1
+        _check_depth(_sum_within_lines(_STEP[codes] * (1 - quoted), codes), path)
+
+
+def repaired(block: bytes) -> bytes:
+    """Return `block` with null for each NaN and infinity, and `?` for each half of a character."""
+    block = _NOT_A_NUMBER.sub(b'":null', block) if b"NaN" in block or b"Infinity" in block else block
+    return _ESCAPE.sub(lambda escape: escape[1] or b"?", block) if _MAY_BE_HALF.search(block) else block
+
+
+def _check_depth(depths: np.ndarray, path: Path) -> None:
+    """Before any parser sees the text, since depth costs parsers quadratic time or their stack."""
+    if depths.max() > MAX_NESTING:
+        raise InputError(f"{path} nests its JSON over {MAX_NESTING} levels deep, as no export does.")
 
 
 def _structure(block: bytes) -> np.ndarray:
-    return np.frombuffer(block.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE), np.uint8)
+    """The brackets, line ends and unescaped quotes of `block`."""
+    codes = np.frombuffer(block, np.uint8)
+    is_slash = codes == ord("\\")
+    if len(escaped := np.flatnonzero(is_slash[:-1] & (codes[1:] == ord('"'))) + 1):
+        # A quote is escaped by an odd number of backslashes.
+        starts = np.flatnonzero(is_slash & ~np.append(False, is_slash[:-1]))
+        codes = codes.copy()
+        codes[escaped[(escaped - starts[starts.searchsorted(escaped) - 1]) % 2 == 1]] = ord(" ")
+        block = codes.tobytes()
+    return np.frombuffer(block.translate(None, _NOT_STRUCTURE), np.uint8)
 
 
 def _sum_within_lines(steps: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """A running sum that starts again on each line, so that a broken line does not affect the next."""
     sums, is_end = np.cumsum(steps, dtype=np.int32), codes == ord("\n")
     return sums - np.append(np.int32(0), sums[is_end])[np.cumsum(is_end, dtype=np.int32)]
-
-
-def _standard(block: bytes) -> bytes:
-    block = _NOT_A_NUMBER.sub(b"null", block) if b"NaN" in block or b"Infinity" in block else block
-    return _ESCAPE.sub(lambda escape: escape[1] or b"?", block) if _SURROGATE.search(block) else block
 
 
 def _cut_between_values(block: bytes) -> tuple[bytes, bytes]:

@@ -1,23 +1,28 @@
 """The records of a JSON file, one at a time: its lines, the items of its array, or an array inside it."""
 
+import io
 import itertools
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import ijson
+import msgspec
 import polars as pl
 
 from trustnet.core.errors import InputError
-from trustnet.data.io.bad_records import count_cut_off, count_lines
-from trustnet.data.io.json_text import JsonText
+from trustnet.data.io.bad_records import Tally, count_cut_off, count_lines
+from trustnet.data.io.json_text import JsonText, check_lines, repaired
 
 JSON_FORMATS = (".json", ".jsonl", ".ndjson")
 
+_STRICT_DECODER = msgspec.json.Decoder(float_hook=Decimal)
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None, strict=False)
 _FIRST_RECORDS, _FIRST_EVENTS = 20, 100_000
 _SMALL_BYTES = 1 << 16
@@ -31,10 +36,7 @@ def records(path: Path, inside: str = "") -> Iterator[Any]:
         inside: A path within each record, such as `feed.item`, whose values are given in its place.
     """
     text = JsonText(path)
-    if not text.has_lines:
-        return _streamed(text, inside)
-    keys = inside.split(".") if inside else []
-    return (value for _, record in _by_line(text) for value in _values_at(record, keys))
+    return values_inside(_by_line(text), inside) if text.has_lines else _streamed(text, inside)
 
 
 def numbered_records(path: Path) -> Iterator[tuple[int, Any]]:
@@ -43,23 +45,51 @@ def numbered_records(path: Path) -> Iterator[tuple[int, Any]]:
     return _by_line(text) if text.has_lines else enumerate(_streamed(text, ""), 1)
 
 
-def _by_line(text: JsonText) -> Iterator[tuple[int, Any]]:
-    number = bad = 0
-    first = ""
-    lines = (line for piece in text.lines(1) for line in piece.splitlines(keepends=True))
-    for number, line in enumerate(lines, 1):
-        rest = line.decode().strip()
+def parse_lines(piece: bytes, path: Path, lines: Tally) -> Iterator[tuple[int, Any]]:
+    """The records of some JSON lines, each after the number of its line.
+
+    Args:
+        piece: Whole lines, as the file has them.
+        path: Their file, for messages.
+        lines: The count that they are added to.
+    """
+    check_lines(piece, path)
+    for line in io.BytesIO(piece):
+        lines.total += 1
         try:
-            while rest:  # files that were joined end to end can put two records on a line
-                record, end = _DECODER.raw_decode(rest)
-                yield number, record
-                rest = rest[end:].lstrip(", \t")
+            record = _STRICT_DECODER.decode(line)
         except ValueError:
-            if number > 1 and not line.endswith(b"\n"):
-                count_cut_off(text.path, f"line {number}")
-            else:
-                bad, first = bad + 1, first or f"{text.path}, line {number}: {line.decode()!r:.60} is not JSON."
-    count_lines(text.path, "lines of JSON", number, bad, first)
+            yield from _parse_leniently(repaired(line).decode(), lines)
+        else:
+            yield lines.total, record
+
+
+def values_inside(numbered: Iterable[tuple[int, Any]], inside: str) -> Iterator[Any]:
+    """The `numbered` records without their numbers, or their values at the path `inside`."""
+    found, keys = map(itemgetter(1), numbered), inside.split(".")
+    return (value for record in found for value in _values_at(record, keys)) if inside else found
+
+
+def _by_line(text: JsonText) -> Iterator[tuple[int, Any]]:
+    lines = Tally()
+    for piece in text.raw_lines(1):
+        yield from parse_lines(piece, text.path, lines)
+    lines.report_lines(text.path)
+
+
+def _parse_leniently(line: str, lines: Tally) -> Iterator[tuple[int, Any]]:
+    rest = line.strip()
+    try:
+        while rest:  # files that were joined end to end can put two records on a line
+            record, end = _DECODER.raw_decode(rest)
+            yield lines.total, record
+            rest = rest[end:].lstrip(", \t")
+    except ValueError:
+        problem = f"{line!r:.60} is not JSON."
+        if line.endswith("\n"):
+            lines.add_bad(problem)
+        else:
+            lines.unended = problem
 
 
 def _values_at(value: Any, keys: Sequence[str]) -> Iterator[Any]:
@@ -120,19 +150,24 @@ def first_keys(path: Path) -> list[list[str]]:
     return found
 
 
-def as_frame(rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+def as_frame(rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
     """Return `rows` as a frame of texts and lists of texts, so that no id passes through a float.
 
     A key that has only nulls is left out.
     """
-    columns = {}
-    for name in dict.fromkeys(itertools.chain.from_iterable(rows)):
-        cells = [row.get(name) for row in rows]
-        kinds = set(map(type, cells)) - {type(None)}
-        if kinds == {list}:
-            lists = [None if cell is None else list(map(str, cell)) for cell in cells]
-            columns[name] = pl.Series(lists, dtype=pl.List(pl.String))
-        elif kinds:
-            texts = cells if kinds == {str} else [None if cell is None else str(cell) for cell in cells]
-            columns[name] = pl.Series(texts, dtype=pl.String)
-    return pl.DataFrame(columns)
+    names: dict[str, Any] = {}
+    deque(map(names.update, rows), maxlen=0)
+    columns = (_as_column(name, list(map(dict.get, rows, itertools.repeat(name)))) for name in names)
+    return pl.DataFrame([column for column in columns if column is not None])
+
+
+def _as_column(name: str, cells: list[Any]) -> pl.Series | None:
+    if not (kinds := set(map(type, cells)) - {type(None)}):
+        return None
+    if kinds == {list}:
+        return pl.Series(name, [None if cell is None else list(map(str, cell)) for cell in cells], pl.List(pl.String))
+    if kinds == {int}:
+        with suppress(TypeError, OverflowError):  # past 64 bits
+            return pl.Series(name, cells, pl.Int64).cast(pl.String)
+    texts = cells if kinds == {str} else [None if cell is None else str(cell) for cell in cells]
+    return pl.Series(name, texts, pl.String)
