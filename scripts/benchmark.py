@@ -9,7 +9,7 @@ ACCOUNTS is a labelled folder of Chinese posts, and PICTURES a folder of JPEG fi
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import clustering, commands, text, training
+from benchmarks import clustering, commands, converting, text, training
 from benchmarks.measuring import Row
 from benchmarks.pictures import both_modules
 from jsonargparse import auto_cli
@@ -30,6 +30,7 @@ def main(accounts: Path, pictures: Path, parts: list[str] | None = None, device:
         "clustering": clustering.spectral,
         "large": lambda: commands.large(accounts),
         "exports": lambda: commands.exports(accounts),
+        "convert": lambda: converting.large_files(accounts),
         "training": lambda: training.steps(device),
         "again": lambda: commands.again(accounts, device, target.type == "cuda"),
     }

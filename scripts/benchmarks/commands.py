@@ -8,7 +8,7 @@ import peers
 import polars as pl
 
 import trustnet
-from benchmarks.inputs import enlarged, remixed, twitter_export
+from benchmarks.inputs import enlarged, remixed, short_tweets, twitter_export
 from benchmarks.measuring import Row, command, scratch_with_empty_cache, timed, times
 from trustnet.data.windows import cut_windows
 
@@ -77,11 +77,13 @@ def large(data: Path) -> Iterator[Row]:
 def exports(data: Path) -> Iterator[Row]:
     with scratch_with_empty_cache() as folder:
         tenth, whole = (
-            command("convert", twitter_export(data, size, folder / "tweets.json"), "--out", folder / "out")
+            command(
+                "convert", twitter_export(short_tweets(data), size, folder / "tweets.json"), "--out", folder / "out"
+            )
             for size in (0.2, 2)
         )
         ratio = f"{times(whole.seconds, tenth.seconds)} the time"
-        yield Row("`convert`, 2 GB of JSON", str(whole), f"{tenth}, on 0.2 GB", ratio)
+        yield Row("`convert`, a JSON array of 2 GB", str(whole), f"{tenth}, on 0.2 GB", ratio)
         command("synth", "--users", 100_000, "--out", folder / "many")
         cost = command("report", folder / "many", "--out", folder / "a.html")
         size = f"a file of {(folder / 'a.html').stat().st_size / 1e6:.0f} MB"

@@ -1,5 +1,6 @@
 """Work in other processes, for Python code that threads cannot speed up."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -7,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -15,7 +16,9 @@ from typing import Any
 OrderedMap = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 _TASKS_AHEAD = 6  # of each worker, so that it has work while the caller is busy
-_ENVIRONMENT = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # more than a task makes, so that none is searched for cycles
+_ONE_CORE = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_SAFE_PATH = "PYTHONSAFEPATH"
 
 
 @contextmanager
@@ -27,14 +30,19 @@ def process_map(max_workers: int) -> Iterator[OrderedMap]:
     if workers == 1 or multiprocessing.current_process().daemon:  # which may have no children
         yield map
         return
-    pool = loky.ProcessPoolExecutor(workers, initializer=_follow_parent, env=_ENVIRONMENT)
-    try:
-        yield partial(_in_order, pool, workers * _TASKS_AHEAD)
-    finally:
-        pool.shutdown()
+    with _safe_path(), loky.ProcessPoolExecutor(workers, initializer=_start_worker, env=_ONE_CORE) as pool:
+        yield partial(map_ahead, pool, workers * _TASKS_AHEAD)
 
 
-def _in_order(pool: Any, ahead: int, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+def map_ahead(pool: Executor, ahead: int, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+    """`pool.map`, in bounded memory.
+
+    Args:
+        pool: The threads or processes.
+        ahead: How many tasks may wait beside the one whose result is next.
+        work: The function.
+        tasks: Its argument for each call.
+    """
     pending: deque[Future[Any]] = deque()
     for task in tasks:
         pending.append(pool.submit(work, task))
@@ -44,7 +52,20 @@ def _in_order(pool: Any, ahead: int, work: Callable[[Any], Any], tasks: Iterable
         yield pending.popleft().result()
 
 
-def _follow_parent() -> None:
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Keep a pool's processes from importing files in the current folder, which may be a stranger's export."""
+    if os.environ.get(_SAFE_PATH):
+        yield
+        return
+    os.environ[_SAFE_PATH] = "1"  # the pool's `env` does not reach its resource trackers
+    try:
+        yield
+    finally:
+        os.environ.pop(_SAFE_PATH, None)
+
+
+def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed."""
     parent = os.getppid()
 
@@ -53,5 +74,6 @@ def _follow_parent() -> None:
             time.sleep(1)
         os._exit(1)
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -3,12 +3,14 @@
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
 from pyarrow import parquet
 
 from trustnet.core.errors import InputError
+from trustnet.core.processes import map_ahead
 from trustnet.data.exports.inputs import Input
 from trustnet.data.exports.spool import SPOOLED, Spool
 from trustnet.data.io.listing import root_of
@@ -84,7 +86,6 @@ def write_tables(
 
 def _write(pieces: Iterator[pl.DataFrame], path: Path) -> None:
     first = next(pieces).to_arrow()
-    with parquet.ParquetWriter(path, first.schema, compression="zstd") as writer:
-        for piece in pieces:
-            if piece.height:
-                writer.write_table(piece.to_arrow())
+    with parquet.ParquetWriter(path, first.schema, compression="zstd") as writer, ThreadPoolExecutor(1) as thread:
+        # One piece is compressed while the next is read.
+        list(map_ahead(thread, 1, writer.write_table, (piece.to_arrow() for piece in pieces if piece.height)))

@@ -1,6 +1,6 @@
 """The tables of weibo-crawler, weiboSpider and weibo-search."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
@@ -8,21 +8,18 @@ import polars as pl
 
 from trustnet.data.exports.base import BEIJING, TABLE_FORMATS, Export, Signature
 from trustnet.data.exports.dataabc import NAME, NONE, QUOTED_ORIGINAL, URL, pictures_in
-from trustnet.data.exports.dataabc_rows import cells_by_header
+from trustnet.data.exports.dataabc_rows import named_frames
 from trustnet.data.exports.markup import column_without_markup
-from trustnet.data.exports.reading import Piece, Reading
-from trustnet.data.exports.rows import SKIPPED, Row, batched
-from trustnet.data.exports.uneven_rows import csv_rows
+from trustnet.data.exports.reading import NOTHING_PUBLIC, Piece, Reading
+from trustnet.data.exports.rows import SKIPPED
 from trustnet.data.exports.weibo import DEFAULT_AVATAR
-from trustnet.data.io.bad_records import count_cut_off
-from trustnet.data.io.files import FILE, ROW, read_pieces
-from trustnet.data.io.streams import format_of, name_of
+from trustnet.data.io.files import FILE, ROW
+from trustnet.data.io.streams import name_of
 from trustnet.data.layout import Rule
-from trustnet.data.schema import plain
 
 _USERS = Signature(["用户id 昵称 高清头像"])
 _POSTS = Signature(["id 正文 原始图片url", "微博id 微博正文 原始图片url", "bid user_id 微博正文"])
-_ALWAYS_WRITTEN = {"点赞数", "高清头像"}
+_NO_AUTHOR = "names no author: name it after the account's number, or add a uid column"
 _AUTHOR_HEADERS = ("userid", "uid", "用户id")
 _PICTURE_HEADERS = ("原始图片url", "微博图片url", "源微博原始图片url", "被转发微博原始图片url")
 _COUNT_HEADERS = {"likes": "点赞数", "reposts": "转发数", "comments": "评论数"}
@@ -51,57 +48,56 @@ _SEARCH_USER_HEADERS: dict[str, str | Rule] = {
 }
 
 
-def _rows_in(path: Path, is_header: Signature) -> Iterator[Row]:
-    """Each row under headers in plain form. It is named after its header, so that a batch has one set of columns."""
-    rows = csv_rows(path) if format_of(path) == ".csv" else iter(())
-    _, header = next(rows, (0, []))
-    if not is_header(header):  # saved again by a spreadsheet, so no longer ragged
-        for raw in read_pieces(path, is_header):
-            name, numbers, raw = ",".join(raw.columns), raw[ROW], raw.drop(ROW)
-            for number, cells in zip(numbers, raw.iter_rows(named=True), strict=True):
-                yield name, {plain(key): cell for key, cell in cells.items()} | {FILE: str(path), ROW: number}
-        return
-    name, file, first, header = ",".join(header), str(path), header[0], list(map(plain, header))
-    for number, row in rows:
-        if row[0].removeprefix("\ufeff") == first and is_header(row):  # weiboSpider writes it with each run
-            name, header = ",".join(row), list(map(plain, row))
-        elif len(row) > 1 and not _ALWAYS_WRITTEN.isdisjoint(header[len(row) :]):
-            count_cut_off(path, f"row {number}")
-        else:
-            yield name, cells_by_header(header, row) | {FILE: file, ROW: number}
-
-
 def _first_of(raw: pl.DataFrame, *headers: str) -> pl.Expr:
     cells = (pl.col(header).str.strip_chars().replace(["", NONE], None) for header in headers if header in raw)
     return pl.coalesce(*cells, pl.lit(None, pl.String))
 
 
+def _written(raw: pl.DataFrame, *headers: str) -> list[pl.Expr]:
+    return [pl.col(header).replace("", None) for header in headers if header in raw]
+
+
+def _without_empty_columns(raw: pl.DataFrame) -> pl.DataFrame:
+    return raw.drop(column.name for column in raw if column.has_nulls() and not column.count())
+
+
 def _read_users(reading: Reading) -> Iterator[Piece]:
-    for _, raw in batched(reading.each_file(partial(_rows_in, is_header=_USERS))):
+    for raw in map(_without_empty_columns, named_frames(reading, _USERS)):
         # Not the totals, nor the rows on which some forks write the time of each run.
         yield reading.piece("users", raw.filter(_first_of(raw, "昵称", "高清头像").is_not_null()), _USER_HEADERS)
 
 
 def _read_posts(reading: Reading) -> Iterator[Piece]:
-    pictures = cache(partial(pictures_in, root=reading.root))
+    pictures, read, skipped = cache(partial(pictures_in, root=reading.root)), set[str](), set[str]()
+    for raw in named_frames(reading, _POSTS):
+        # Not the totals, nor the time of a run.
+        raw = raw.filter(pl.coalesce(_written(raw, "日期", "发布时间", "正文", "微博正文")).is_not_null())
+        names = {file: name_of(Path(file)) for file in raw[FILE].unique()}
+        accounts = {file: name for file, name in names.items() if name.isdigit()}
+        if not (authors := _written(raw, *_AUTHOR_HEADERS)):
+            reading.left_out.update(dict.fromkeys(map(Path, sorted(names.keys() - accounts.keys())), _NO_AUTHOR))
+            raw = raw.filter(pl.col(FILE).is_in(list(accounts)))
+        by_name = pl.col(FILE).replace_strict(accounts, default=None, return_dtype=pl.String)
+        raw = raw.with_columns(userid=pl.coalesce(*authors, by_name))
+        posts, others = raw.drop_nulls("userid"), raw.filter(pl.col("userid").is_null())
+        read, skipped = read | set(posts[FILE].unique()), skipped | set(others[FILE].unique())
+        if posts.height:
+            yield from _post_pieces(reading, _with_pictures(_without_empty_columns(posts), pictures))
+        yield Piece(SKIPPED, others)
+    reading.left_out.update(dict.fromkeys(map(Path, sorted(skipped - read)), NOTHING_PUBLIC))
 
-    def rows_in(path: Path) -> Iterator[Row]:
-        account = name_of(path) if name_of(path).isdigit() else None
-        found = pictures(path.parent)
-        for name, cells in _rows_in(path, _POSTS):
-            if not any(map(cells.get, ("日期", "发布时间", "正文", "微博正文"))):  # totals, or the time of a run
-                continue
-            if not (authors := [cells[key] for key in _AUTHOR_HEADERS if key in cells]) and not account:
-                reading.left_out[path] = "names no author: name it after the account's number, or add a uid column"
-                return
-            cells["userid"] = next(filter(None, authors), account)
-            if found:  # a repost's are filed under the original's id
-                ids = (str(cells.get(key)).strip() for key in ("id", "微博id", "源微博id"))
-                cells["images"] = next(filter(None, map(found.get, ids)), [])
-            yield (name, cells) if cells["userid"] else (SKIPPED, {ROW: cells[ROW]})
 
-    for name, raw in batched(reading.each_file(rows_in)):
-        yield from [Piece(name, raw)] if name == SKIPPED else _post_pieces(reading, raw)
+def _with_pictures(raw: pl.DataFrame, pictures: Callable[[Path], dict[str, list[str]]]) -> pl.DataFrame:
+    """Add `images` to the posts of each file that has downloaded pictures beside it."""
+    folders = {file: str(Path(file).parent) for file in raw[FILE].unique() if pictures(Path(file).parent)}
+    if not folders:
+        return raw
+    found = {f"{each}/{post}": names for each in {*folders.values()} for post, names in pictures(Path(each)).items()}
+    folder, kind = pl.col(FILE).replace_strict(folders, default=None, return_dtype=pl.String), pl.List(pl.String)
+    # A repost's are filed under the original's id.
+    keys = (folder + "/" + _first_of(raw, header) for header in ("id", "微博id", "源微博id"))
+    images = (key.replace_strict(found, default=None, return_dtype=kind) for key in keys)
+    return raw.with_columns(images=pl.when(folder.is_not_null()).then(pl.coalesce(*images, pl.lit([], kind))))
 
 
 def _post_pieces(reading: Reading, raw: pl.DataFrame) -> Iterator[Piece]:

@@ -2,20 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from trustnet.core.processes import OrderedMap
+from trustnet.core.processes import OrderedMap, process_map
 from trustnet.data.exports.rows import ROWS_AT_ONCE, RawPiece, RowsOf, batched, rows_of_records
 from trustnet.data.io.bad_records import Tally
 from trustnet.data.io.files import ROW
 from trustnet.data.io.json_text import JsonText
 from trustnet.data.io.records import parse_lines, values_inside
 
-MAX_WORKERS = 4  # the process that validates their rows keeps up with no more
-_LARGE_BYTES = 24 << 20  # a smaller file is read before workers would have started
+_MAX_WORKERS = 4  # the process that validates their rows keeps up with no more
+_LARGE_BYTES = 4 << 20
+_WORKERS_FROM_BYTES = 48 << 20  # less is read in about the time that workers take to start
 _TASK_BYTES = 1 << 20  # its rows fit in a core's cache
 _BYTES_AT_ONCE = 20 << 20
 
@@ -23,6 +25,12 @@ _BYTES_AT_ONCE = 20 << 20
 def is_large_lines(path: Path) -> bool:
     """Whether the file at `path` holds enough JSON lines to be worth splitting."""
     return path.stat().st_size >= _LARGE_BYTES and JsonText(path).has_lines
+
+
+def workers_for(paths: Iterable[Path]) -> AbstractContextManager[OrderedMap]:
+    """The `map` with which to read the large files at `paths`."""
+    is_worth_it = sum(path.stat().st_size for path in paths) >= _WORKERS_FROM_BYTES
+    return process_map(_MAX_WORKERS) if is_worth_it else nullcontext(map)
 
 
 def large_frames(path: Path, rows_of: RowsOf, inside: str, run: OrderedMap) -> Iterator[RawPiece]:
@@ -39,7 +47,8 @@ def large_frames(path: Path, rows_of: RowsOf, inside: str, run: OrderedMap) -> I
     def renumbered() -> Iterator[RawPiece]:
         tasks = JsonText(path).raw_lines(_TASK_BYTES)
         for frames, own_lines, own_records in run(partial(_read_piece, path, rows_of, inside), tasks):
-            for table, raw in frames:
+            for table, content in frames:
+                raw = pl.read_ipc(content)
                 yield table, raw.with_columns(raw[ROW].cast(pl.Int64) + records.total)
             lines.extend(own_lines)
             records.extend(own_records)
@@ -49,14 +58,16 @@ def large_frames(path: Path, rows_of: RowsOf, inside: str, run: OrderedMap) -> I
     records.report_records(path)
 
 
-def _read_piece(path: Path, rows_of: RowsOf, inside: str, piece: bytes) -> tuple[list[RawPiece], Tally, Tally]:
+def _read_piece(path: Path, rows_of: RowsOf, inside: str, piece: bytes) -> tuple[list[tuple[str, bytes]], Tally, Tally]:
+    """Its frames go as Arrow files, which are several times as fast to write as pickles."""
     lines, records = Tally(), Tally()
     found = values_inside(parse_lines(piece, path, lines), inside)
-    return list(batched(rows_of_records(found, rows_of, path, records))), lines, records
+    frames = batched(rows_of_records(found, rows_of, path, records))
+    return [(table, raw.write_ipc(None).getvalue()) for table, raw in frames], lines, records
 
 
 def _joined(pieces: Iterable[RawPiece]) -> Iterator[RawPiece]:
-    """Join the frames of each table, since validation has a fixed cost for each frame."""
+    """Join the frames of each table, since validation has a fixed cost for each. A column can change to lists."""
     waiting: dict[str, list[pl.DataFrame]] = defaultdict(list)
     kinds: dict[tuple[str, str], pl.DataType] = {}
     rows = size = 0

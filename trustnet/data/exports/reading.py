@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import polars as pl
 
-from trustnet.core.processes import process_map
-from trustnet.data.exports.large_lines import MAX_WORKERS, is_large_lines, large_frames
+from trustnet.data.exports.large_lines import is_large_lines, large_frames, workers_for
 from trustnet.data.exports.rows import ROWS_AT_ONCE, SKIPPED, RawPiece, Row, RowsOf, batched, rows_of_records
 from trustnet.data.io.bad_records import Tally
 from trustnet.data.io.day_order import DAY_FIRST
@@ -101,14 +100,15 @@ class Reading:
         return itertools.starmap(self.validated, self.raw_records(rows_of, inside))
 
     def raw_records(self, rows_of: RowsOf, inside: str = "") -> Iterator[RawPiece]:
-        """The same before validation. `rows_of` may run in another process, so it can keep no state."""
-        for is_large, paths in itertools.groupby(self.paths, is_large_lines):
-            some = replace(self, paths=list(paths))
-            if is_large:
-                with process_map(MAX_WORKERS) as run:
+        """The same before validation. `rows_of` may run in another process, so it must keep no state."""
+        large = set(filter(is_large_lines, self.paths))
+        with workers_for(large) as run:
+            for is_large, paths in itertools.groupby(self.paths, large.__contains__):
+                some = replace(self, paths=list(paths))
+                if is_large:
                     yield from some.each_file(partial(large_frames, rows_of=rows_of, inside=inside, run=run))
-            else:
-                yield from batched(some.each_file(partial(self.rows_in, rows_of=rows_of, inside=inside)))
+                else:
+                    yield from batched(some.each_file(partial(self.rows_in, rows_of=rows_of, inside=inside)))
 
     def from_files(self, rows_in: Callable[[Path], Iterable[Row]]) -> Iterator[Piece]:
         """The pieces of all the files. `rows_in` gives the rows of one, each with its `FILE` and `ROW`."""
@@ -141,11 +141,7 @@ class Reading:
             read: The function that gives the pieces of a batch. It gets text cells, under headers in plain form.
         """
         for raw in self.batches(frames_in):
-            # twarc-csv has both author_id and author.id.
-            spelled = {plain(header): header for header in reversed(raw.drop(FILE, ROW).columns) if plain(header)}
-            scalars = {name: header for name, header in spelled.items() if not raw[header].dtype.is_nested()}
-            cells = (pl.col(header).cast(pl.String).alias(name) for name, header in reversed(scalars.items()))
-            yield from read(self, raw.select(FILE, ROW, *cells))
+            yield from read(self, under_plain_headers(raw))
 
     def batches(self, frames_in: Callable[[Path], Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
         """The frames that `frames_in` gives for each file, with their `FILE`. Those that are alike are joined."""
@@ -161,3 +157,12 @@ class Reading:
                     yield from (pl.concat(frames, rechunk=True) for frames in waiting.values())
                     waiting, rows, count = defaultdict(list), 0, 0
         yield from (pl.concat(frames, rechunk=True) for frames in waiting.values())
+
+
+def under_plain_headers(raw: pl.DataFrame) -> pl.DataFrame:
+    """The `FILE` and `ROW` of `raw`, and its cells as text under headers in plain form."""
+    # twarc-csv has both author_id and author.id.
+    spelled = {plain(header): header for header in reversed(raw.drop(FILE, ROW).columns) if plain(header)}
+    scalars = {name: header for name, header in spelled.items() if not raw[header].dtype.is_nested()}
+    cells = (pl.col(header).cast(pl.String).alias(name) for name, header in reversed(scalars.items()))
+    return raw.select(FILE, ROW, *cells)

@@ -43,14 +43,14 @@ def rows_of_records(found: Iterable[Any], rows_of: RowsOf, path: Path, tally: Ta
                 yield row
 
 
-def batched(rows: Iterable[Row], size: int = ROWS_AT_ONCE) -> Iterator[RawPiece]:
-    """The name and a raw frame of each table, for `size` of `rows` at a time, or fewer if their texts are long."""
+def batched(rows: Iterable[Row]) -> Iterator[RawPiece]:
+    """The name and a raw frame of each table, for as many of `rows` at a time as memory allows."""
     waiting: dict[str, list[dict[str, Any]]] = defaultdict(list)
     count = characters = 0
     for table, cells in rows:
         waiting[table].append(cells)
         count, characters = count + 1, characters + len(str(cells.get("text")))
-        if count >= size or characters >= _CHARACTERS_AT_ONCE:
+        if count >= ROWS_AT_ONCE or characters >= _CHARACTERS_AT_ONCE:
             yield from ((name, as_frame(found)) for name, found in waiting.items())
             waiting, count, characters = defaultdict(list), 0, 0
     yield from ((name, as_frame(found)) for name, found in waiting.items())

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,40 @@ _BACKSLASHED = r'(?:[^"\\]++|\\.)*+'  # database dumps
 _UNESCAPED = r".{0,5000}?"  # scripts that put quotes around a text, whatever it holds
 
 _Row = tuple[list[str], int]  # its cells, and where the next row starts
+
+
+class Delimiters(NamedTuple):
+    """The places of the bytes that divide some lines of delimited text.
+
+    Attributes:
+        quotes: Each quote.
+        breaks: Each line feed.
+        marks: Each separator.
+        cell_ends: The separators outside quotes.
+        bounds: The start of each whole row, and the end of the last.
+    """
+
+    quotes: np.ndarray
+    breaks: np.ndarray
+    marks: np.ndarray
+    cell_ends: np.ndarray
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, piece: bytes, separator: str) -> Self | None:
+        """Find them in the whole lines `piece`, unless it is small or has a quote that encloses no whole cell."""
+        if len(piece) < _SMALL_BYTES:
+            return None
+        codes = np.frombuffer(piece, np.uint8)
+        quotes, breaks, marks = (np.flatnonzero(codes == ord(mark)) for mark in ('"', "\n", separator))
+        neighbours = np.append(codes[quotes[::2] - 1], codes[quotes[1::2] + 1])
+        is_end = np.searchsorted(quotes, breaks) % 2 == 0
+        is_closed = is_end[-_SAMPLE_LINES:].any()
+        if not is_closed or not np.isin(neighbours, list(f'"\n{separator}'.encode())).all():
+            return None
+        return cls(
+            quotes, breaks, marks, marks[np.searchsorted(quotes, marks) % 2 == 0], np.append(0, breaks[is_end] + 1)
+        )
 
 
 class DelimitedReader:
@@ -60,17 +95,10 @@ class DelimitedReader:
 
     def _regular(self, piece: bytes) -> tuple[pl.DataFrame, int] | None:
         """The rows and their bytes, if quotes only enclose whole cells and each row has the header's width."""
-        if len(piece) < _SMALL_BYTES or self.width == 1:
+        if self.width == 1 or (found := Delimiters.of(piece, self.separator)) is None:
             return None
-        codes = np.frombuffer(piece, np.uint8)
-        quotes, breaks, marks = (np.flatnonzero(codes == ord(mark)) for mark in ('"', "\n", self.separator))
-        neighbours = np.append(codes[quotes[::2] - 1], codes[quotes[1::2] + 1])
-        is_end = np.searchsorted(quotes, breaks) % 2 == 0
-        is_closed = is_end[-_SAMPLE_LINES:].any()
-        if not is_closed or not np.isin(neighbours, list(f'"\n{self.separator}'.encode())).all():
-            return None
-        bounds = np.append(0, breaks[is_end] + 1)
-        between_cells = np.diff(np.searchsorted(marks[np.searchsorted(quotes, marks) % 2 == 0], bounds))
+        _, breaks, marks, cell_ends, bounds = found
+        between_cells = np.diff(np.searchsorted(cell_ends, bounds))
         is_whole = (between_cells == self.width - 1) | (np.diff(bounds) == 1)
         if not is_whole.all() or not between_cells[0]:
             return None

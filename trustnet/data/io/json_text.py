@@ -12,7 +12,6 @@ from trustnet.data.io.limits import MAX_NESTING, MAX_RECORD_BYTES, record_too_la
 from trustnet.data.io.streams import blocks, format_of, whole_lines
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\n'))
-_NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
 _STEP = np.zeros(256, np.int32)
 _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 # Crawlers that cut a post short can leave half an emoji, which is not Unicode.
@@ -84,7 +83,9 @@ class JsonText:
 
 def check_lines(piece: bytes, path: Path) -> None:
     """Refuse the file at `path` if a line of `piece` nests too deeply."""
-    if max(map(len, piece.translate(None, _NOT_OPENING).split(b"\n"))) > MAX_NESTING:
+    codes = np.frombuffer(piece, np.uint8)
+    openings, ends = np.flatnonzero((codes == ord("[")) | (codes == ord("{"))), np.flatnonzero(codes == ord("\n"))
+    if np.diff(openings.searchsorted(ends), prepend=0, append=len(openings)).max() > MAX_NESTING:
         codes = _structure(piece)
         quoted = _sum_within_lines(codes == ord('"'), codes) & 1
         _check_depth(_sum_within_lines(_STEP[codes] * (1 - quoted), codes), path)

@@ -4,7 +4,6 @@ import io
 import itertools
 import json
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -58,7 +57,7 @@ def parse_lines(piece: bytes, path: Path, lines: Tally) -> Iterator[tuple[int, A
         lines.total += 1
         try:
             record = _STRICT_DECODER.decode(line)
-        except ValueError:
+        except (msgspec.DecodeError, ValueError):
             yield from _parse_leniently(repaired(line).decode(), lines)
         else:
             yield lines.total, record
@@ -155,8 +154,9 @@ def as_frame(rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
 
     A key that has only nulls is left out.
     """
-    names: dict[str, Any] = {}
-    deque(map(names.update, rows), maxlen=0)
+    names = dict.fromkeys(
+        itertools.chain.from_iterable(dict.fromkeys(map(tuple, rows)))
+    )  # few rows differ in their keys
     columns = (_as_column(name, list(map(dict.get, rows, itertools.repeat(name)))) for name in names)
     return pl.DataFrame([column for column in columns if column is not None])
 
