@@ -25,4 +25,4 @@ def large_files(data: Path, scale: float = 1) -> Iterator[Row]:
                 parsing = timed(deque, csv.reader(file) if is_csv else map(json.loads, file), 0)[1]
             baseline = f"{parsing:.1f} s, only `{'csv.reader' if is_csv else 'json.loads'}`"
             work, rate = f"`convert`, {name}, {megabytes:,.0f} MB", f"{megabytes / cost.seconds:.0f} MB/s"
-            yield Row(work, str(cost), baseline, times(parsing, cost.seconds), rate)
+            yield Row(work, str(cost), baseline, f"{times(cost.seconds, parsing)} the time", rate)

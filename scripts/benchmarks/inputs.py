@@ -46,7 +46,7 @@ def short_tweets(source: Path) -> Iterator[dict[str, Any]]:
 
 
 def whole_tweets(source: Path) -> Iterator[dict[str, Any]]:
-    """The same, padded with keys that no reader uses to about 3 KB, as the API's own records are."""
+    """The same, padded with keys that no reader uses to 2.7 KB, near the size of the API's own records."""
     unused = {
         f"unused_{number}": [None, False, number, f"https://example.org/{number}"][number % 4] for number in range(44)
     }

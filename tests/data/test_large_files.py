@@ -96,7 +96,7 @@ def test_only_a_few_tasks_are_read_ahead():
 
 
 def test_a_header_holds_into_the_next_batch(tmp_path, monkeypatch):
-    old, new = "id,正文,原始图片url,日期,uid\n", "\ufeffid,uid,日期,原始图片url,正文\n"
+    old, new = "\ufeff\ufeffid,正文,原始图片url,日期,uid\n", "\ufeffid,uid,日期,原始图片url,正文\n"
     rows = [old, *(f"{n},早,,2024-01-31,101\n" for n in range(200)), new]
     rows += [f"{n},202,2024-01-31,,晚\n" for n in range(200, 400)]
     as_large(monkeypatch)

@@ -36,7 +36,7 @@ def named_frames(reading: Reading, is_header: Signature) -> Iterator[pl.DataFram
         _, header = next(csv_rows(path), (0, [])) if format_of(path) == ".csv" else (0, [])
         if not is_header(header):  # saved again by a spreadsheet, so no longer ragged
             return read_pieces(path, is_header)
-        first_headers.add(header[0])
+        first_headers.add(header[0].removeprefix("\ufeff"))
         return joined_cells(path)
 
     headers: dict[str, int] = {}

@@ -48,7 +48,7 @@ def large_frames(path: Path, rows_of: RowsOf, inside: str, run: OrderedMap) -> I
         tasks = JsonText(path).raw_lines(_TASK_BYTES)
         for frames, own_lines, own_records in run(partial(_read_piece, path, rows_of, inside), tasks):
             for table, content in frames:
-                raw = pl.read_ipc(content)
+                raw = pl.read_ipc_stream(content)
                 yield table, raw.with_columns(raw[ROW].cast(pl.Int64) + records.total)
             lines.extend(own_lines)
             records.extend(own_records)
@@ -59,11 +59,11 @@ def large_frames(path: Path, rows_of: RowsOf, inside: str, run: OrderedMap) -> I
 
 
 def _read_piece(path: Path, rows_of: RowsOf, inside: str, piece: bytes) -> tuple[list[tuple[str, bytes]], Tally, Tally]:
-    """Its frames go as Arrow files, which are several times as fast to write as pickles."""
+    """Its frames go as Arrow streams, which take under half the time of pickles."""
     lines, records = Tally(), Tally()
     found = values_inside(parse_lines(piece, path, lines), inside)
     frames = batched(rows_of_records(found, rows_of, path, records))
-    return [(table, raw.write_ipc(None).getvalue()) for table, raw in frames], lines, records
+    return [(table, raw.write_ipc_stream(None).getvalue()) for table, raw in frames], lines, records
 
 
 def _joined(pieces: Iterable[RawPiece]) -> Iterator[RawPiece]:

@@ -61,9 +61,8 @@ class CredibilitySpace:
     def transform(self, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
         """Return the point of each account of `table`, and the weighted share of its measures that are known."""
         measures = _measures(table, list(self.means), self.ranges, self.steps)
-        grades, means = (
-            {name: self.weights.get(name, 1) * value for name, value in each.items()} for each in (measures, self.means)
-        )
+        grades = {name: self.weights.get(name, 1) * values for name, values in measures.items()}
+        means = {name: self.weights.get(name, 1) * mean for name, mean in self.means.items()}
         return sum_by_axis(grades, means, len(table))
 
 
