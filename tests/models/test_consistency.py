@@ -15,9 +15,9 @@ from trustnet.core.shipped import CONFIGS
 from trustnet.data.batches.pretrained import Pretrained
 from trustnet.encoding.captions import sentence_windows
 from trustnet.features.pictures.group import ImageFeatures
-from trustnet.models.consistency.module import contrastive_loss
 from trustnet.models.consistency.pegasus import PegasusWordPiece
 from trustnet.models.consistency.summariser import Summariser
+from trustnet.models.losses import contrastive_loss
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar, cast
@@ -11,7 +12,7 @@ import torch
 from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
-from torch import Tensor
+from torch import Tensor, nn
 
 from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
@@ -77,7 +78,11 @@ class NetworkModule(LightningModule, ABC, Generic[Net]):
         if not hasattr(self, "network"):
             self.network = self.build(self.data)
             if self.start_from is not None:
-                Weights.load(self.start_from, self.network.name).copy_into(self.network.weights())
+                self.starting_weights(self.start_from).copy_into(self.network.weights())
+
+    def starting_weights(self, checkpoint: str) -> Weights:
+        """Return the weights to train further, from the shipped name or folder `checkpoint`."""
+        return Weights.load(checkpoint, self.network.name)
 
     def training_step(self, batch: Batch) -> Tensor:
         loss = self.loss(batch)
@@ -99,13 +104,21 @@ class NetworkModule(LightningModule, ABC, Generic[Net]):
             live_names.get(name, name): value for name, value in checkpoint["state_dict"].items()
         }
 
-    def scheduled_adamw(self, peak_rate: float) -> OptimizerLRScheduler:
+    def scheduled_adamw(
+        self, peak_rate: float, own_rates: dict[nn.Module, float] | None = None
+    ) -> OptimizerLRScheduler:
         """Return AdamW with a linear warm-up and a linear decay to zero.
 
         Args:
             peak_rate: The learning rate at the end of the warm-up.
+            own_rates: The parts of the network that have another peak rate.
         """
-        optimizer = torch.optim.AdamW([tensor for tensor in self.parameters() if tensor.requires_grad], peak_rate)
+        rate_of = {tensor: rate for part, rate in (own_rates or {}).items() for tensor in part.parameters()}
+        groups = defaultdict(list)
+        for tensor in self.parameters():
+            if tensor.requires_grad:
+                groups[rate_of.get(tensor, peak_rate)].append(tensor)
+        optimizer = torch.optim.AdamW([{"params": tensors, "lr": rate} for rate, tensors in groups.items()])
         steps = self.trainer.estimated_stepping_batches
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: max(0.0, min((step + 1) / (0.05 * steps + 1), 1 - step / steps))

@@ -9,6 +9,7 @@ from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.models.consistency.encoders import load_tokenizer
 from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer, Library
+from trustnet.models.losses import contrastive_loss
 from trustnet.models.module import NetworkModule
 
 
@@ -54,15 +55,3 @@ class ConsistencyModule(NetworkModule[ConsistencyScorer]):
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         return self.scheduled_adamw(self.learning_rate)
-
-
-def contrastive_loss(logits: Tensor, matches: Tensor) -> Tensor:
-    """Return CLIP's symmetric loss, extended to several positives in a row.
-
-    Args:
-        logits: Scaled cosines of shape `[texts, pictures]`.
-        matches: True for the positive pairs.
-    """
-    right = logits.masked_fill(~matches, -torch.inf)
-    both_ways = torch.cat([logits.logsumexp(axis) - right.logsumexp(axis) for axis in (0, 1)])
-    return both_ways.sum() / max(len(both_ways), 1)

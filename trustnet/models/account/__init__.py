@@ -1,0 +1,1 @@
+"""The account network: one model over an account's profile and posts."""

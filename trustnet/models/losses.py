@@ -1,0 +1,16 @@
+"""Losses that several networks share."""
+
+import torch
+from torch import Tensor
+
+
+def contrastive_loss(logits: Tensor, matches: Tensor) -> Tensor:
+    """Return CLIP's symmetric loss, extended to several positives in a row.
+
+    Args:
+        logits: Scaled cosines of shape `[queries, keys]`.
+        matches: True for the positive pairs.
+    """
+    right = logits.masked_fill(~matches, -torch.inf)
+    both_ways = torch.cat([logits.logsumexp(axis) - right.logsumexp(axis) for axis in (0, 1)])
+    return both_ways.sum() / max(len(both_ways), 1)
