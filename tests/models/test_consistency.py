@@ -17,7 +17,7 @@ from trustnet.encoding.captions import sentence_windows
 from trustnet.features.pictures.group import ImageFeatures
 from trustnet.models.consistency.pegasus import PegasusWordPiece
 from trustnet.models.consistency.summariser import Summariser
-from trustnet.models.losses import contrastive_loss
+from trustnet.models.optimisation import contrastive_loss
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 

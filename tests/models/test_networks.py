@@ -47,7 +47,7 @@ def test_a_padded_batch_gives_the_papers_error_for_each_account_alone(sidn, rows
     weights = {name: tensor.numpy() for name, tensor in sidn.state_dict().items()}
     values, mask = padded(rows)
     result = sidn(Padded(torch.where(mask, values.float(), 777), mask))
-    for row, error, embedding in zip(rows, *result, strict=True):
+    for row, error, embedding in zip(rows, result.error, result.embedding, strict=True):
         gaps, states = np.log1p(np.log1p(np.minimum(row, 2880))), list(np.zeros((4, 32)))
         gru_by_hand(weights, "encoder", gaps, states)
         np.testing.assert_allclose(embedding, np.concatenate(states), atol=1e-4)

@@ -2,16 +2,99 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
+import numpy as np
 import polars as pl
+import torch
+from pydantic import PositiveInt
+from torch import Tensor
 
+from trustnet.core.errors import InputError
 from trustnet.data.batches.batch import Part
+from trustnet.data.batches.posts import in_batch_order, post_texts
 from trustnet.data.batches.prepare import prepare_windows
-from trustnet.data.batches.pretrained import Tokenizer
-from trustnet.data.batches.tensors import WindowTensors
-from trustnet.data.windows import Windows
+from trustnet.data.batches.pretrained import Pretrained, Tokenizer
+from trustnet.data.batches.ragged import length_buckets
+from trustnet.data.batches.tensors import WindowTensors, to_device
+from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import FeatureGroup
-from trustnet.features.table import FeatureTable, Traits
+from trustnet.features.table import EMBEDDING, TIMELINE, FeatureTable, Traits, VectorFeature
+from trustnet.features.trained import TrainedFeatures
+from trustnet.models.account.network import AccountNet
+from trustnet.models.hardware import pick_device
+
+# Posts in a batch: what a CPU's cache holds, and what fills a GPU.
+_POST_BUDGET = {"cpu": 2048, "cuda": 131_072}
+
+
+class AccountFeatures(TrainedFeatures):
+    """The account network's embedding, which it makes of an account's posts, profile and named features.
+
+    Attributes:
+        checkpoint: The network's weights: a shipped name, or a folder.
+        timeline: Whether to give the state of each post too, and their mean.
+        max_tokens: The length at which a pretrained text encoder truncates posts.
+    """
+
+    network = "account"
+    gives_scalars = False
+    embedding = EMBEDDING
+
+    checkpoint: str = "account"
+    timeline: bool = False
+    max_tokens: PositiveInt = 128
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.weights.settings["feature_groups"]
+
+    @cached_property
+    def net(self) -> AccountNet:
+        """The network, built on first use."""
+        return AccountNet.for_inference(self.weights)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer | None:
+        """The tokenizer of a pretrained text encoder, if the network has one."""
+        encoder = self.weights.settings["text_encoder"]
+        return encoder and Tokenizer(Pretrained.pin(encoder), self.max_tokens)
+
+    def compute(self, windows: Windows, device: str) -> FeatureTable:
+        raise InputError(f"The account network needs the output of the feature groups {', '.join(self.inputs)}.")
+
+    def derive(self, windows: Windows, table: FeatureTable, groups: list[FeatureGroup], device: str) -> FeatureTable:
+        windows, columns = with_post_columns(windows, groups, device), self.weights.settings["columns"]
+        tensors = account_tensors(windows, table, columns, ["posts", "profile"], self.tokenizer)
+        embeddings, timelines, states = self._run(tensors, pick_device(device))
+        has_posts = tensors.post_counts().numpy() > 0
+        vectors = {EMBEDDING: VectorFeature(embeddings, has_posts | ~np.isnan(table.matrix(columns)).all(1))}
+        descriptions = {EMBEDDING: "profile and posts as a whole", TIMELINE: "pattern of its posts"}
+        traits = {EMBEDDING: Traits(portable=True), TIMELINE: Traits(varies_with_depth=True)}
+        if not self.timeline:
+            return FeatureTable(len(windows), {}, vectors, descriptions, traits=traits)
+        vectors[TIMELINE] = VectorFeature(timelines, has_posts)
+        posts = in_batch_order(windows.posts)
+        by_account = posts.select(ACCOUNT, post=pl.struct(post_texts(posts), state=pl.Series(states))).group_by(ACCOUNT)
+        sequences = {TIMELINE: windows.per_account(by_account.all())["post"]}
+        return FeatureTable(len(windows), {}, vectors, descriptions, traits=traits, sequences=sequences)
+
+    @torch.inference_mode()
+    def _run(self, tensors: WindowTensors, device: torch.device) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the embeddings, the mean states of posts and, if they are kept, the state of each post."""
+        net, counts = self.net.to(device), tensors.post_counts()
+        width, firsts = net.settings["embedding_width"], counts.cumsum(0) - counts
+        embeddings, timelines = torch.zeros(2, len(tensors), width)
+        kept = torch.zeros(int(counts.sum()) * self.timeline, width, dtype=torch.float16)
+        for rows in length_buckets(counts, _POST_BUDGET[device.type]):
+            batch = to_device(tensors.batch(rows), device)
+            states = net.post_states(batch, texts := net.text_vectors(batch))
+            timeline: Tensor = states.pooled()
+            timelines[rows], embeddings[rows] = timeline.cpu(), net.embed(timeline, batch, texts).cpu()
+            if self.timeline:
+                places, mask = (part.cpu() for part in states.places)
+                kept[(firsts[rows, None, None] + places)[mask]] = states.values.half().cpu()[mask]
+        return embeddings.numpy(), timelines.numpy(), kept.numpy()
 
 
 def with_post_columns(windows: Windows, groups: Iterable[FeatureGroup], device: str) -> Windows:
@@ -24,6 +107,7 @@ def with_post_columns(windows: Windows, groups: Iterable[FeatureGroup], device: 
 def account_tensors(
     windows: Windows, table: FeatureTable, columns: list[str], parts: Sequence[Part], tokenizer: Tokenizer | None
 ) -> WindowTensors:
+    """Turn `windows` into tensors that hold `parts`, with the scalars `columns` of `table` as their profile."""
     return prepare_windows(windows, parts, tokenizer, pl.DataFrame(table.matrix(columns), columns, orient="row"))
 
 

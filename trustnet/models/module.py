@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.models.network import Network
+from trustnet.models.optimisation import warm_up_and_decay
 from trustnet.models.weights import Weights, stored_name
 
 Net = TypeVar("Net", bound=Network)
@@ -120,7 +121,5 @@ class NetworkModule(LightningModule, ABC, Generic[Net]):
                 groups[rate_of.get(tensor, peak_rate)].append(tensor)
         optimizer = torch.optim.AdamW([{"params": tensors, "lr": rate} for rate, tensors in groups.items()])
         steps = self.trainer.estimated_stepping_batches
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: max(0.0, min((step + 1) / (0.05 * steps + 1), 1 - step / steps))
-        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: warm_up_and_decay(step, steps))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}

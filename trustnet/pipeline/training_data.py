@@ -17,8 +17,8 @@ class FeatureDataModule(WindowDataModule):
     """Batches of account windows, with named features.
 
     Args:
-        feature_groups: Feature groups, as a method lists them. Their scalars are the batches' `profile`, less those that
-            depend on the size of the crawl. What they compute for single posts gives `topics` and `signals`.
+        feature_groups: Feature groups, as a method lists them. Their scalars are the batches' `profile`, less those
+            that depend on the size of the crawl. What they compute for single posts gives `topics` and `signals`.
     """
 
     def __init__(self, feature_groups: dict[str, dict[str, Any] | None] | None = None, **kwargs: Any) -> None:

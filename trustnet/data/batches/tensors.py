@@ -187,3 +187,18 @@ class WindowTensors:
 def _distinct(indices: Padded) -> tuple[Tensor, Tensor]:
     distinct, inverse = indices.values[indices.mask].long().unique(return_inverse=True)
     return distinct, torch.zeros_like(indices.values, dtype=torch.long).masked_scatter(indices.mask, inverse)
+
+
+def to_device(batch: Batch, device: torch.device) -> Batch:
+    """Return a copy of `batch` on `device`."""
+
+    def moved(value: Any) -> Any:
+        return (
+            list(map(moved, value))
+            if isinstance(value, list)
+            else value
+            if isinstance(value, str)
+            else value.to(device)
+        )
+
+    return cast(Batch, {name: moved(value) for name, value in batch.items()})

@@ -15,8 +15,8 @@ from trustnet.data.batches.ragged import Padded
 from trustnet.models.account.masking import masked
 from trustnet.models.account.network import AccountNet, PostStates, TextTuning, in_runs, looked_up
 from trustnet.models.account.tokens import gap_classes
-from trustnet.models.losses import contrastive_loss
 from trustnet.models.module import NetworkModule
+from trustnet.models.optimisation import contrastive_loss
 from trustnet.models.weights import Weights
 
 _TEMPERATURE = 0.1

@@ -9,8 +9,8 @@ from trustnet.data.batches.batch import Batch
 from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.models.consistency.encoders import load_tokenizer
 from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer, Library
-from trustnet.models.losses import contrastive_loss
 from trustnet.models.module import NetworkModule
+from trustnet.models.optimisation import contrastive_loss
 
 
 class ConsistencyModule(NetworkModule[ConsistencyScorer]):

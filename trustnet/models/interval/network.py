@@ -18,6 +18,7 @@ class Reconstruction(NamedTuple):
 
     error: Tensor  # [windows], the mean squared error
     embedding: Tensor  # [windows, layers * width], the encoder's last state
+    errors: Tensor  # [windows, intervals - 1], the squared error of each interval after the first
 
 
 def log_scale(minutes: Tensor) -> Tensor:
@@ -57,4 +58,4 @@ class IntervalNet(Network):
         squared = (self.output(steps).float() - gaps[:, 1:]).squeeze(-1).square()
         counted = minutes.mask[:, 1:]
         error = torch.where(counted, squared, 0).sum(1) / counted.sum(1)
-        return Reconstruction(error, state.transpose(0, 1).flatten(1))
+        return Reconstruction(error, state.transpose(0, 1).flatten(1), squared)
