@@ -1,7 +1,9 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 import torch
 from hypothesis import given
@@ -11,9 +13,11 @@ from transformers import AutoTokenizer
 
 from trustnet import read_accounts
 from trustnet.core.shipped import CONFIGS
+from trustnet.data.batches.batch import KINDS, TEXT_END
 from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.data.batches.decoding import Framing, load_image
 from trustnet.data.batches.ragged import Ragged, length_buckets
+from trustnet.data.batches.sampling import WindowSampler
 from trustnet.data.batches.tensors import WindowTensors
 
 
@@ -93,3 +97,59 @@ def test_prepared_tensors_train_without_polars_or_faiss(module, tmp_path):
     options = ["--data.path", tmp_path / "windows.safetensors", "--out", tmp_path / "run", "--trainer.max_epochs", "1"]
     subprocess.run([sys.executable, "-c", program, "fit", "--config", CONFIGS / "sidn.yaml", *options], check=True)
     assert (tmp_path / "run/weights/weights.safetensors").is_file()
+
+
+def test_the_modalities_of_a_post_stay_aligned(tmp_path):
+    posts = {
+        "user_id": ["a", "b", "a", "a"],
+        "created_at": ["2024-01-01 10:31:07", "2024-01-02 00:05:07", "2024-01-01 10:01:07", "2024-01-01 12:31:07"],
+        "text": ["@x hi", "only", None, "last"],
+        "is_repost": [False, False, True, False],
+        "likes": [3, 1, None, 5],
+        "client": ["web", "web", "app", None],
+    }
+    pl.DataFrame(posts).write_csv(tmp_path / "posts.csv")
+    pl.DataFrame({"user_id": ["a", "b"]}).write_csv(tmp_path / "users.csv")
+    module = WindowDataModule(tmp_path, ["posts"])
+    module.setup("predict")
+    batch = next(iter(module.predict_dataloader()))
+
+    def seen(field):
+        return np.ma.array(field.values, mask=~field.mask).tolist()
+
+    assert batch["posts"].tolist() == [[True, True, True], [True, False, False]]
+    assert seen(batch["gaps"]) == [[None, 30, 120], [None] * 3]
+    assert seen(batch["clock"]) == [[601, 631, 751], [5, None, None]]
+    assert [KINDS[kind] for kind in seen(batch["kinds"])[0]] == ["repost", "reply", "original"]
+    assert [post[0] for post in seen(batch["counts"])[0]] == [None, 3, 5]
+    (app, web, unknown), (same, _, _) = seen(batch["clients"])
+    assert (app != web, unknown, same) == (True, None, web)
+    none, _, last = seen(batch["text_slots"])[0]
+    assert none is None
+    assert bytes(batch["characters"].take(torch.tensor([last])).values.numpy()).decode("utf-16-le") == "last" + TEXT_END
+
+
+def test_several_sets_are_joined_as_each_was_prepared(data, clear_set):
+    paths = [data, clear_set(30, seed=2)]
+    modules = [WindowDataModule(each, ["posts", "profile"]) for each in (paths, paths[1])]
+    for module in modules:
+        module.setup("fit")
+    joined, alone = modules[0].tensors.batch(torch.arange(150, 180)), modules[1].tensors.batch(torch.arange(30))
+    for name in ("gaps", "counts", "profile", "text_slots", "profile_text_slots"):
+        torch.testing.assert_close(joined[name], alone[name])
+    assert joined["characters"].values.equal(alone["characters"].values)
+
+
+@given(st.integers(1, 12), st.integers(1, 3), st.booleans())
+def test_processes_share_out_the_draws_of_one(each, processes, weighted):
+    rows = torch.arange(each * processes) + 100
+    weights = torch.arange(len(rows)) + 1 if weighted else None
+    shares = [list(WindowSampler(rows, 7, weights, None, processes, rank)) for rank in range(processes)]
+    assert [draw for step in zip(*shares, strict=True) for draw in step] == list(WindowSampler(rows, 7, weights))
+
+
+def test_tensors_that_a_release_prepared_still_train(run, tmp_path):
+    stored = Path(__file__).parent.parent / "released/v1-weights/prepared.safetensors"
+    options = ["--data.path", stored, "--out", tmp_path, "--trainer.max_epochs", 1]
+    assert run("fit", "--config", CONFIGS / "sidn.yaml", *options)[0] == 0
+    assert (tmp_path / "weights/weights.safetensors").is_file()

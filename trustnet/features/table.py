@@ -14,6 +14,7 @@ from scipy import sparse
 from trustnet.features.units import Unit
 
 Source = Literal["profile", "times", "posts", "own posts"]  # a crawl can lack any of these as a whole
+EMBEDDING, TIMELINE = "account_embedding", "timeline"  # the vectors of the account network
 
 
 @dataclass(frozen=True)

@@ -193,12 +193,6 @@ def to_device(batch: Batch, device: torch.device) -> Batch:
     """Return a copy of `batch` on `device`."""
 
     def moved(value: Any) -> Any:
-        return (
-            list(map(moved, value))
-            if isinstance(value, list)
-            else value
-            if isinstance(value, str)
-            else value.to(device)
-        )
+        return [each.to(device) for each in value] if isinstance(value, list) else value.to(device)
 
-    return cast(Batch, {name: moved(value) for name, value in batch.items()})
+    return cast(Batch, {name: value if name == "captions" else moved(value) for name, value in batch.items()})
