@@ -67,8 +67,7 @@ def evaluate(
     if repeats < 1:
         raise InputError("repeats must be at least 1.")
     if predictions is not None:
-        files = [Path(each) if isinstance(each, str | PathLike) else None for each in (data, labels)]
-        check_output(Path(predictions), *files, option="--predictions")
+        check_output(Path(predictions), _path_of(data), _path_of(labels), option="--predictions")
     if model is not None:
         training = {"method": method != "trustnet", "folds": folds is not None, "repeats": repeats > 1}
         training |= {f"split {split}": split in (GROUP, TIME), "seed": seed is not None}
@@ -96,6 +95,10 @@ def evaluate(
         write_table(rows, Path(predictions))
     first, metrics = next(iter(result["methods"].items()))
     return {"method": first, **metrics, **result}
+
+
+def _path_of(source: object) -> Path | None:
+    return Path(source) if isinstance(source, str | PathLike) else None
 
 
 def _methods(method: str | Sequence[str], config: Config | None, fake_share: float | None) -> list[Method]:

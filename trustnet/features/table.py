@@ -15,6 +15,7 @@ from trustnet.features.graph import FollowGraph
 from trustnet.features.units import Unit
 
 Source = Literal["profile", "times", "posts", "own posts"]  # a crawl can lack any of these as a whole
+EMBEDDING, TIMELINE = "account_embedding", "timeline"  # the vectors of the account network
 FOLLOWS, _GROUP = "follows", "group"
 
 

@@ -28,6 +28,7 @@ from trustnet.pipeline.false_alarms import HeldOutScores
 from trustnet.pipeline.method import Method
 from trustnet.pipeline.migration import from_format_1
 from trustnet.pipeline.model_names import model_folder
+from trustnet.pipeline.plugins import with_settings
 from trustnet.pipeline.prevalence import label_share
 
 FORMAT_VERSION = 2
@@ -160,10 +161,10 @@ def save_model(model: Model, training: TrainingInfo, folder: Path) -> None:
         # Defaults are written out, since a later release may change them.
         method = model.method.model_dump() | {
             "features": {
-                name: model.group(name).save(draft / "features") if name in training.groups else given
-                for name, given in model.method.features.items()
+                name: with_settings(own, model.group(name).save(draft / "features")) if name in training.groups else own
+                for name, own in model.method.features.items()
             },
-            "head": dict.fromkeys(model.method.head, model.head.model_dump()),
+            "head": {name: with_settings(own, model.head.model_dump()) for name, own in model.method.head.items()},
         }
         facts = {entry.name: getattr(training, entry.name) for entry in fields(training)}
         (draft / _SEEN).write_bytes(save({"seen": facts.pop("seen")}))
@@ -207,7 +208,7 @@ def load_model(folder: Path) -> Model:
         elif manifest.pop("checksum") != _own_checksum(manifest):
             raise ValueError(f"{MANIFEST} has changed")
         method = validated(Method, manifest["method"], f"The model {folder}")
-        summaries = {
+        summaries: Json = {
             name: load_state(kind, folder / "head" / name, json.loads(files[path].read_bytes()))
             for name, kind in _SUMMARIES.items()
             if (path := f"head/{name}/{STATE_FILE}") in manifest["checksums"]
