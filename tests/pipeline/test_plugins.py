@@ -177,7 +177,7 @@ def test_an_allowed_head_scores_as_before_saving(frames, way):
 
 def test_a_state_that_cannot_be_stored_is_named(frames):
     with pytest.raises(InputError, match="holds a value of type object"):
-        with_head(is_opaque=True).fit(frames["users"]).save("model")
+        with_head(is_opaque=True, refit_folds=None).fit(frames["users"]).save("model")
     assert not Path("model").exists()
 
 

@@ -62,7 +62,7 @@ def evaluate(
         labels: A file or frame of labels, which overrides the data's own.
         device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
     """
-    if split not in (None, *SPLITS):
+    if split is not None and split not in SPLITS:
         raise InputError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
     if repeats < 1:
         raise InputError("repeats must be at least 1.")
@@ -84,7 +84,8 @@ def evaluate(
         if "fold" in accounts.users and split not in (VALIDATION, TEST) and (folds or split):
             log.info("These folds ignore the data's own, so the figures do not compare with any on those.")
         accounts = replace(accounts, users=users_for_split(accounts, split))
-        users = accounts.users[order := canonical_order(accounts.users)]
+        order = canonical_order(accounts.users)
+        users = accounts.users[order]
 
         def features(method: Method) -> FeatureTable:
             return Detector(method, config, device).feature_table(accounts).take(order)
@@ -93,8 +94,8 @@ def evaluate(
         result, rows = CrossValidation(users, features, splits, baselines, curves, ablations).run(methods)
     if predictions is not None:
         write_table(rows, Path(predictions))
-    first, metrics = next(iter(result["methods"].items()))
-    return {"method": first, **metrics, **result}
+    first = next(iter(result["methods"]))
+    return {"method": first} | result["methods"][first] | result
 
 
 def _path_of(source: object) -> Path | None:
