@@ -23,15 +23,9 @@ def follows_with_farms(ids: pl.Series, in_farm: np.ndarray, seed: int = 0) -> pl
     farms = in_farm.sum() // _FARM_SIZE + 1
     farm, customers = rng.integers(farms, size=count), rng.choice(np.flatnonzero(~in_farm), (farms, _CUSTOMERS))
     is_bought = in_farm[source] & (rng.random(len(source)) < _BOUGHT_SHARE)
-    target = np.where(
-        is_bought,
-        customers[farm[source], rng.integers(_CUSTOMERS, size=len(source))],
-        rng.choice(count, len(source), p=popularity / popularity.sum()),
-    )
-    back = ~is_bought & (rng.random(len(source)) < _FOLLOWED_BACK)
-    return pl.DataFrame(
-        {
-            "user_id": ids.gather(np.append(source, target[back])),
-            "follows_id": ids.gather(np.append(target, source[back])),
-        }
-    )
+    customer = rng.integers(_CUSTOMERS, size=len(source))
+    target = rng.choice(count, len(source), p=popularity / popularity.sum())
+    target[is_bought] = customers[farm[source], customer][is_bought]
+    follows = pl.DataFrame({"user_id": ids.gather(source), "follows_id": ids.gather(target)})
+    is_returned = ~is_bought & (rng.random(len(source)) < _FOLLOWED_BACK)
+    return follows.vstack(follows.filter(is_returned).select(user_id="follows_id", follows_id="user_id"))
