@@ -74,7 +74,7 @@ class SvmHead(Head):
             ladders = FittedLadders.fit(table, is_fake, self.steps)
             if not ladders.ladders:
                 raise InputError(f"{_NEEDS}, followers and following, post_count, or posts with text or responses.")
-            points = _out_of_fold_points(table, is_fake, self.steps)
+            points = _out_of_fold_points(table, is_fake, self.steps, self.seed)
         else:
             space = CredibilitySpace.fit(everyone, self.steps)
             if not space.means:
@@ -82,7 +82,7 @@ class SvmHead(Head):
             points = space.transform(table)[0]
         penalty, line = None, np.array([-1.0, -1.0, points.sum(1).mean()])
         if self.separator == "svm":
-            penalty = best_penalty(points, is_fake)
+            penalty = best_penalty(points, is_fake, table.groups, self.seed)
             line = fit_linear_svm(points, is_fake, penalty)
         # A line has three parameters and cannot memorise, so its own training margins serve to calibrate it.
         margins = points @ line[:2] + line[2]
@@ -110,9 +110,9 @@ class SvmHead(Head):
         return strongest_reasons(axes, contributions, towards_fake, typical)
 
 
-def _out_of_fold_points(table: FeatureTable, is_fake: np.ndarray, steps: int) -> np.ndarray:
+def _out_of_fold_points(table: FeatureTable, is_fake: np.ndarray, steps: int, seed: int) -> np.ndarray:
     """Place each account by ladders that did not see its label, or the line would trust the ladders too much."""
     points = np.zeros((len(table), 2))
-    for train, test in inner_folds(is_fake):
+    for train, test in inner_folds(is_fake, groups=table.groups, seed=seed):
         points[test] = FittedLadders.fit(table.take(train), is_fake[train], steps).transform(table.take(test))[0]
     return points
