@@ -1,15 +1,13 @@
-# Spectral clusters over the learned embeddings of text and rhythm, for any language.
+# Spectral clusters over the account network's embeddings, for any language. `trustnet cluster` uses it by default.
 name: embeddings
-window:
-  max_posts: 200
 features:
-  semantics:
-  intervals:
-  # These three only describe the clusters.
   profile:
   timing:
   content:
+  style:
+  account:
+    checkpoint: account
 head:
   spectral:
-    clusters: 3
+    clusters: 8
     space: embeddings

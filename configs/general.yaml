@@ -6,5 +6,6 @@ features:
   timing:
   content:
   style:
+  account:
 head:
   fused:

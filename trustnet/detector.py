@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -32,7 +33,7 @@ from trustnet.pipeline.verdicts import Verdicts
 if TYPE_CHECKING:
     from trustnet.heads.spectral.summaries import ClusterSummary
 
-_METHODS_THAT_CAN = {"finetune": "the default method", "cluster": "mapm or embeddings", "rank": "deeptrust"}
+_METHODS_THAT_CAN = {"finetune": "the default method", "cluster": "embeddings or mapm", "rank": "deeptrust"}
 _ALWAYS_WRITTEN = ("interval_error", "consistency", "forgery")
 
 
@@ -256,6 +257,18 @@ class Detector:
         )
         return pl.concat(self._cluster_rows(*part) for part in parts)
 
+    def embed(self, data: Data) -> pl.DataFrame:
+        """Return `user_id` and the account network's `embedding` of each account of `data`.
+
+        It is null for an account of which nothing is known. The detector need not be fitted.
+        """
+        vectors = {name: vector for name in self.method.features if (vector := self.model.group(name).embedding)}
+        if not vectors:
+            raise InputError(f"The method {self.method.name} has no account network. Use embeddings or network.")
+        name, vector = next(iter(vectors.items()))
+        with self._runner.shards(data) as shards:
+            return pl.concat(self._runner.extraction([name]).map(shards, partial(_embedding_rows, name, vector)))
+
     def features(self, data: Data) -> pl.DataFrame:
         """Return `user_id` and the scalar features of each account of `data`, with null for missing values.
 
@@ -357,6 +370,12 @@ def score_posts(detector: Detector, data: Data, topic: str | None = None) -> pl.
         topic: A keyword or hashtag. Only the posts that mention it are scored.
     """
     return detector.rank(data, topic, posts=True)[1]
+
+
+def _embedding_rows(group: str, name: str, windows: Windows, tables: ByGroup) -> pl.DataFrame:
+    vector = tables[group].vectors[name]
+    embeddings = pl.when(pl.Series(vector.present)).then(pl.Series(vector.values).arr.to_list())
+    return windows.users.select("user_id", embedding=embeddings)
 
 
 def _scalar_rows(windows: Windows, tables: ByGroup) -> pl.DataFrame:

@@ -9,7 +9,7 @@ def cluster(
     data: Path,
     *,
     out: Path,
-    method: str = "mapm",
+    method: str = "embeddings",
     clusters: int | None = None,
     config: Path | None = None,
     model: Path | None = None,
@@ -22,8 +22,8 @@ def cluster(
 
     Args:
         out: The table to write: .csv, .tsv, .parquet or .jsonl.
-        method: mapm for named features, or embeddings.
-        clusters: How many clusters to make (default: the method's, 3).
+        method: embeddings for those of the account network, or mapm for the paper's features.
+        clusters: How many clusters to make (default: the method's).
         model: Assign accounts to the clusters of this model folder.
         save: Save the clusters as this model folder.
     """
@@ -49,6 +49,35 @@ def cluster(
     write_table(rows, out)
     show_clusters(detector.portraits)
     return f"Wrote {out}."
+
+
+def embed(data: Path, *, out: Path, model: Path | None = None, config: Path | None = None, device: str = "auto") -> str:
+    """Write the account network's embedding of each account.
+
+    Args:
+        out: The table to write: .parquet or .jsonl.
+        model: A model folder, or a weights folder from `trustnet fit` (default: the shipped network).
+    """
+    from trustnet.data.io.writing import check_output, write_table
+    from trustnet.detector import Detector
+    from trustnet.models.weights import SETTINGS_FILE, Weights
+    from trustnet.pipeline.config import read_config
+
+    check_output(out, data)
+    if out.suffix.lower() not in (".parquet", ".jsonl"):
+        raise InputError(f"An embedding is a list, which {out.name} cannot hold. Write .parquet or .jsonl.")
+    if model is None:
+        detector = Detector("embeddings", config, device)
+    elif (model / SETTINGS_FILE).is_file():
+        inputs = dict.fromkeys(Weights.load(model, "account").settings["feature_groups"])
+        given = read_config(config)
+        features = inputs | given.get("features", {}) | {"account": {"checkpoint": str(model.resolve())}}
+        detector = Detector("embeddings", given | {"features": features}, device)
+    else:
+        detector = Detector.load(model, device, config)
+    rows = detector.embed(data)
+    write_table(rows, out)
+    return f"Wrote the embeddings of {rows['embedding'].count():,} accounts to {out}."
 
 
 def groups(data: Path, *, out: Path, max_posts: int = 200, config: Path | None = None) -> str:

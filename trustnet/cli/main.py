@@ -21,7 +21,7 @@ Command = Callable[..., str | None]
 GROUPS: dict[str, list[Command]] = {
     "score accounts": [scoring.score, scoring.report, scoring.sample, scoring.rank],
     "train and evaluate": [learning.finetune, learning.train, learning.evaluate, learning.fit],
-    "explore without labels": [exploring.cluster, exploring.groups, exploring.features],
+    "explore without labels": [exploring.cluster, exploring.embed, exploring.groups, exploring.features],
     "manage data": [housekeeping.convert, housekeeping.synth, housekeeping.cache],
 }
 COMMANDS = {command.__name__: command for group in GROUPS.values() for command in group}

@@ -1,6 +1,7 @@
 """Each account's latest posts: the unit that every feature and network reads."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -13,6 +14,13 @@ from trustnet.data.schema import POSTS
 from trustnet.data.time_precision import time_precision
 
 ACCOUNT = "account"
+# The columns that `cut_windows` makes of an input column.
+_DERIVED = {
+    "created_at": ["gap", "time_precision"],
+    "text": ["is_notice"],
+    "images": ["image_count"],
+    "repost_of": ["is_repost"],
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,11 @@ class Windows:
             **{name: pl.lit(None, kind) for name, kind in absent.items() if name not in self.posts}
         )
         return posts.select(ACCOUNT, "text", image="images").explode("image").drop_nulls("image")
+
+    def with_only(self, columns: Collection[str]) -> "Windows":
+        """Return the windows as they would be if the posts had only the input `columns`."""
+        kept = {ACCOUNT, *columns, *(name for given in columns for name in _DERIVED.get(given, []))}
+        return replace(self, posts=self.posts.select(name for name in self.posts.columns if name in kept))
 
     def per_account(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Align `rows`, keyed by `account`, with `users`. An account that has no row gets nulls."""

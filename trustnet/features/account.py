@@ -70,7 +70,7 @@ class AccountFeatures(TrainedFeatures):
         has_posts = tensors.post_counts().numpy() > 0
         vectors = {EMBEDDING: VectorFeature(embeddings, has_posts | ~np.isnan(table.matrix(columns)).all(1))}
         descriptions = {EMBEDDING: "profile and posts as a whole", TIMELINE: "pattern of its posts"}
-        traits = {EMBEDDING: Traits(portable=True), TIMELINE: Traits(varies_with_depth=True)}
+        traits = {EMBEDDING: Traits(portable=True), TIMELINE: Traits(varies_with_depth=True, reads_all_columns=True)}
         if not self.timeline:
             return FeatureTable(len(windows), {}, vectors, descriptions, traits=traits)
         vectors[TIMELINE] = VectorFeature(timelines, has_posts)

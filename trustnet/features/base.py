@@ -27,14 +27,25 @@ class FeatureGroup(Settings, ABC):
     Attributes:
         gives_scalars: Whether it gives any scalar features, and not only vectors.
         compares_accounts: Whether `compare` must see the whole input before the work is split.
+        embedding: Its vector feature that stands for the whole account, if it has one.
     """
 
     gives_scalars: ClassVar[bool] = True
     compares_accounts: ClassVar[bool] = False
+    embedding: ClassVar[str | None] = None
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         """Compute the features of `windows` on `device`. Leave out each feature whose columns the input lacks."""
+
+    @property
+    def inputs(self) -> list[str]:
+        """The groups whose output it reads. If there are any, `derive` runs after them, in place of `compute`."""
+        return []
+
+    def derive(self, windows: Windows, table: FeatureTable, groups: "list[FeatureGroup]", device: str) -> FeatureTable:
+        """Compute the features of `windows` on `device`, from the `table` that its input `groups` gave."""
+        raise NotImplementedError
 
     def applies_to(self, accounts: Accounts) -> bool:
         """Return whether the input `accounts` can give any of these features. If not, the group is not run."""

@@ -1,6 +1,7 @@
 """Withholding of the features that a shallower crawl than training's would distort."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -15,10 +16,18 @@ class CrawlScope:
     Attributes:
         depth: How many posts a full window holds. None where the input has too few accounts to tell.
         has_reposts: Whether it took reposts, and marked them.
+        post_columns: The columns of its posts.
     """
 
     depth: float | None
     has_reposts: bool
+    post_columns: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, depth: float | None, columns: list[str]) -> Self:
+        """Describe a crawl of `depth` with `columns`, spelled like `posts.text`."""
+        of_posts = frozenset(name.removeprefix("posts.") for name in columns if name.startswith("posts."))
+        return cls(depth, bool(of_posts & {"is_repost", "repost_of"}), of_posts)
 
 
 def withhold_incomparable(table: FeatureTable, scope: CrawlScope, trained: CrawlScope) -> FeatureTable:
@@ -33,6 +42,8 @@ def withhold_incomparable(table: FeatureTable, scope: CrawlScope, trained: Crawl
     withheld = set[str]()
     if trained.has_reposts and not scope.has_reposts:
         withheld.update(name for name in of_posts if table.traits_of(name).source != "own posts")
+    if trained.post_columns - scope.post_columns:
+        withheld.update(name for name in of_posts if table.traits_of(name).reads_all_columns)
     if scope.depth and trained.depth and 2 * scope.depth <= trained.depth:
         withheld.update(name for name in of_posts if table.traits_of(name).varies_with_depth)
         if scope.depth < 2 * MIN_SAMPLE_SIZE:  # shares of so few posts are noisier than the model has learnt

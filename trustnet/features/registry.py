@@ -5,6 +5,7 @@ FEATURE_GROUPS = {
     "timing": "trustnet.features.behaviour.timing:TimingFeatures",
     "content": "trustnet.features.behaviour.content:ContentFeatures",
     "style": "trustnet.features.text.style:StyleFeatures",
+    "account": "trustnet.features.account:AccountFeatures",
     "ngrams": "trustnet.features.text.ngrams:NgramFeatures",
     "intervals": "trustnet.features.behaviour.intervals:IntervalFeatures",
     "semantics": "trustnet.features.text.semantics:SemanticFeatures",

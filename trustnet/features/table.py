@@ -31,6 +31,7 @@ class Traits:
         grows_with_input: Whether it grows with the size of the input, so that an extreme value is no outlier.
         varies_with_depth: Whether it depends on how many of an account's posts the crawl took.
         zero_may_be_unknown: Whether a crawl that did not collect it also gives zero.
+        reads_all_columns: Whether it changes its meaning when the posts lack any one of their columns.
     """
 
     unit: Unit = "number"
@@ -40,6 +41,7 @@ class Traits:
     grows_with_input: bool = False
     varies_with_depth: bool = False
     zero_may_be_unknown: bool = False
+    reads_all_columns: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class FeatureTable:
         withheld: For some scalars, whether each account's crawl cannot support them.
         graphs: The accounts' place in the graphs of their input, from which a head can score their neighbours.
         annotations: What is known of each account but is never a feature, such as its group.
+        sequences: For some vectors, each account's list of posts, with the `text` and the `state` of each.
     """
 
     accounts: int
@@ -100,6 +103,7 @@ class FeatureTable:
     withheld: dict[str, pl.Series] = field(default_factory=dict)
     graphs: dict[str, FollowGraph] = field(default_factory=dict, kw_only=True)
     annotations: dict[str, pl.Series] = field(default_factory=dict, kw_only=True)
+    sequences: dict[str, pl.Series] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def concat(cls, tables: Sequence["FeatureTable"]) -> "FeatureTable":
@@ -125,6 +129,7 @@ class FeatureTable:
                 for name, graph in whole.graphs.items()
             },
             annotations=stacked("annotations"),
+            sequences=stacked("sequences"),
             scalars={name: np.concatenate([t.matrix([name])[:, 0] for t in tables]) for name in whole.scalars},
             vectors={
                 name: VectorFeature.concat([t.vectors.get(name) or vector.absent(len(t)) for t in tables])
@@ -159,6 +164,7 @@ class FeatureTable:
             *map(gathered, (self.quotes, self.conduct, self.withheld)),
             graphs={name: graph.at(graph.nodes[rows]) for name, graph in self.graphs.items()},
             annotations=gathered(self.annotations),
+            sequences=gathered(self.sequences),
         )
 
     @property

@@ -67,7 +67,7 @@ def _reason() -> pl.Expr:
     comparison = pl.format(" (genuine accounts: typically {})", usual).fill_null("")
     return (
         pl.when(~pl.col("is_number"))
-        .then(pl.format("{}: like {} accounts", "sentence", side))
+        .then(pl.coalesce("quote", pl.format("{}: like {} accounts", "sentence", side)))
         .when(pl.col("quote").is_not_null() & value.is_not_null())
         .then("quote")
         .otherwise(pl.format("{}: {}{}", "sentence", value.fill_null("not known"), comparison))

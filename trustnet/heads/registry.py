@@ -2,6 +2,7 @@
 
 HEADS = {
     "fused": "trustnet.heads.fused.head:FusedHead",
+    "network": "trustnet.heads.fused.network_head:NetworkHead",
     "spectral": "trustnet.heads.spectral.head:SpectralHead",
     "deeptrust": "trustnet.heads.deeptrust.head:DeepTrustHead",
     "svm": "trustnet.heads.svm.head:SvmHead",

@@ -78,7 +78,7 @@ class Extraction:
     def scope(self, accounts: Accounts) -> CrawlScope:
         """Return which posts the crawl of `accounts` took, within the window."""
         depth = accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
-        return CrawlScope(depth, marks_reposts(columns_of(accounts)))
+        return CrawlScope.of(depth, columns_of(accounts))
 
     def map(
         self, shards: Shards, finish: Callable[[Windows, ByGroup], Result], wanted: np.ndarray | None = None
@@ -139,6 +139,19 @@ class Extraction:
         groups = {name: group for name, group in self.groups.items() if group.compares_accounts}
         return {name: self.finished(group.compare(shards.whole.users, each_shard())) for name, group in groups.items()}
 
+    def derived(self, windows: Windows, tables: ByGroup) -> ByGroup:
+        """Compute the groups that read the `tables` of others. A column of `windows` that training lacked is hidden."""
+        if self.trained_scope:
+            windows = windows.with_only(self.trained_scope.post_columns)
+        table = join_tables(windows, tables)
+        return {
+            name: group.derive(
+                windows, table, [self.groups[each] for each in group.inputs if each in tables], self.device
+            )
+            for name, group in self.groups.items()
+            if group.inputs
+        }
+
     def finished(self, table: FeatureTable) -> FeatureTable:
         """Return one group's `table`, with any graph in it read."""
         return self.read_graphs(table) if self.read_graphs and table.graphs else table
@@ -156,8 +169,10 @@ class _Work:
         tables = {
             name: cross_account[name] if name in cross_account else group.compute(windows, extraction.device)
             for name, group in extraction.groups.items()
+            if not group.inputs
         }
         tables = {name: extraction.finished(table) for name, table in tables.items()}
+        tables |= extraction.derived(windows, tables)
         if trained := extraction.trained_scope:
             scope = extraction.scope(shard.accounts)
             tables = {name: withhold_incomparable(table, scope, trained) for name, table in tables.items()}
@@ -196,11 +211,6 @@ def columns_of(accounts: Accounts) -> list[str]:
     return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
 
 
-def marks_reposts(columns: list[str]) -> bool:
-    """Return whether an input with `columns` says which posts are reposts."""
-    return "posts.is_repost" in columns or "posts.repost_of" in columns
-
-
 def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:
     return users["label"].is_not_null().to_numpy() | (cutoff is None or fingerprints(users) < cutoff)
 
@@ -208,4 +218,6 @@ def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:
 def _for_training(cutoff: int | None, windows: Windows, tables: ByGroup) -> tuple[FeatureTable, list[str]]:
     """Return the rows that are kept, and the groups that gave any value."""
     nonempty = [name for name, table in tables.items() if table.vectors or table.edge_keys or table.known_scalars()]
-    return replace(join_tables(windows, tables), quotes={}).take(_is_kept(windows.users, cutoff)), nonempty
+    return replace(join_tables(windows, tables), quotes={}, sequences={}).take(
+        _is_kept(windows.users, cutoff)
+    ), nonempty

@@ -23,7 +23,7 @@ from trustnet.features.comparability import CrawlScope
 from trustnet.heads.base import GENERAL_FAKE_SHARE, Head
 from trustnet.heads.state import STATE_FILE, Json, load_state, save_state
 from trustnet.pipeline.drift import SignalDistributions
-from trustnet.pipeline.extraction import TrainingRows, fingerprints, marks_reposts
+from trustnet.pipeline.extraction import TrainingRows, fingerprints
 from trustnet.pipeline.false_alarms import HeldOutScores
 from trustnet.pipeline.method import Method
 from trustnet.pipeline.migration import from_format_1
@@ -91,7 +91,7 @@ class TrainingInfo:
     @property
     def scope(self) -> CrawlScope | None:
         """The scope of the training crawl. None for a general model, whose features hold in any crawl."""
-        return CrawlScope(self.depth, marks_reposts(self.columns)) if self.sets == 1 else None
+        return CrawlScope.of(self.depth, self.columns) if self.sets == 1 else None
 
     def has_seen(self, users: pl.DataFrame) -> np.ndarray:
         """Return whether the model was trained on the label of each of `users`."""
@@ -136,6 +136,13 @@ class Model:
         if name not in self.groups:
             self.groups[name] = self.method.build_group(name)
         return self.groups[name]
+
+    def with_inputs(self, names: Sequence[str]) -> list[str]:
+        """Return the feature groups `names`, after those whose output they read."""
+        inputs = [each for name in names for each in self.group(name).inputs]
+        if lacking := [name for name in inputs if name not in self.method.features]:
+            raise InputError(f"The network reads the feature groups {', '.join(lacking)}. Add them under features.")
+        return list(dict.fromkeys([*inputs, *names]))
 
     def with_default_features(self) -> "Model":
         """Return the model to fine-tune: a general one gains the default method's platform-specific features."""

@@ -48,8 +48,8 @@ class ModelRunner:
 
     def extraction(self, names: Iterable[str], scalars_only: bool = False) -> Extraction:
         """Return the computation of the feature groups `names`. `scalars_only` skips those that give only vectors."""
-        groups = {name: self.model.group(name) for name in names}
-        groups = {name: group for name, group in groups.items() if group.gives_scalars or not scalars_only}
+        wanted = [name for name in names if self.model.group(name).gives_scalars or not scalars_only]
+        groups = {name: self.model.group(name) for name in self.model.with_inputs(wanted)}
         return Extraction(groups, self.model.method.window, self.device, self.run.ray)
 
     def training_rows(self, data: Data, genuine: str | None, labels: Labels, need_labels: bool = True) -> TrainingRows:

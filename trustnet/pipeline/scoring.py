@@ -167,5 +167,5 @@ def _score(
     table = join_tables(windows, tables)
     prediction = head.predict(table)
     rows = score_rows(head, thresholds, thresholds.at_fake_share(prediction, trained_share), windows.users, table)
-    kept = replace(table, vectors={}, quotes={}) if keep else FeatureTable(len(table))
+    kept = replace(table, vectors={}, quotes={}, sequences={}) if keep else FeatureTable(len(table))
     return rows, kept, prediction.fake_probability, distributions.count(table) if distributions else None

@@ -223,7 +223,7 @@ class WindowDataModule(LightningDataModule):
         framing = self.augment_framing if augment else self.framing
         return DataLoader(
             _Draws(len(self.tensors)),
-            self.batch_size,
+            batch_size=self.batch_size,
             sampler=sampler,
             collate_fn=partial(_collate, self.tensors, self.token_budget, framing, max_posts, augment),
             num_workers=workers,

@@ -13,6 +13,7 @@ from trustnet.features.table import FeatureTable, Source
 from trustnet.heads.base import GENERAL_FAKE_SHARE, labelled_rows
 from trustnet.heads.calibration import BetaCalibration, fit_stack
 from trustnet.heads.fused.conduct import conduct_count
+from trustnet.heads.fused.linear import LinearModel
 from trustnet.heads.fused.members import Members
 from trustnet.heads.fused.outliers import MahalanobisOutliers
 from trustnet.heads.fused.stack import Stack
@@ -37,6 +38,7 @@ _CLASS_WEIGHT = 500  # in each set, whatever its size, so that no set's share of
 _CRAWL_WEIGHT = 0.5  # of a class. Most accounts of an ordinary crawl are genuine, but not all
 _MASKED_COPIES, _GROUP_DROPOUT, _FEATURE_DROPOUT = 3, 0.3, 0.15
 _MIN_POSTS = 3
+_EMBEDDING_PENALTY = 0.3  # on standardised coordinates, for each unit of sample weight
 _SOURCES = get_args(Source)
 _FULL_EVIDENCE_GAIN = 0.15  # counts alone, times alone or text alone are enough to judge by
 
@@ -56,7 +58,8 @@ class _Sample:
             table, labels, _ = labelled_rows(table, labels)
         is_fake, rng = (labels != GENUINE).fill_null(False).to_numpy(), np.random.default_rng(seed)
         rows = np.concatenate([rng.permutation(np.flatnonzero(is_fake == c))[:_ACCOUNTS_PER_CLASS] for c in (0, 1)])
-        table, is_fake = replace(table, vectors={}, graphs={}).take(rows), is_fake[rows]
+        portable = {name: vector for name, vector in table.vectors.items() if table.traits_of(name).portable}
+        table, is_fake = replace(table, vectors=portable, graphs={}).take(rows), is_fake[rows]
         return cls(table, is_fake, weight / np.bincount(is_fake)[is_fake.astype(int)])
 
     @classmethod
@@ -69,7 +72,8 @@ class _Sample:
 
 
 def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]], seed: int = 0) -> Stack:
-    """Boosted trees with monotone constraints on platform-independent features, calibrated on held-out sets.
+    """Boosted trees with monotone constraints on platform-independent features, and a linear model on the account
+    network's embedding. They are weighted and calibrated on held-out sets.
 
     Args:
         sets: The features and labels of each set. One without labels is an ordinary crawl, taken as mostly genuine.
@@ -93,19 +97,25 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]], seed: int = 0) -
             rows.table, rows.is_fake, names, [_TREES], monotone=True, weights=rows.weights, masking=masking, seed=seed
         )
 
-    # Trees are far surer of their own sets than they should be of a new one, so each set is scored without it.
-    scores = [np.column_stack([trees_without(each).logits(each.table), conduct_count(each.table)]) for each in labelled]
+    def members_without(held_out: _Sample | None) -> Members:
+        others = [sample for sample in samples if sample is not held_out]
+        return Members([trees_without(held_out)], None, [_on_embedding(others, name) for name in whole.table.vectors])
+
+    # Models are far surer of their own sets than they should be of a new one, so each set is scored without it.
+    scores = [
+        np.column_stack([members_without(each).logits(each.table), conduct_count(each.table)]) for each in labelled
+    ]
     held_out = _Sample.concat(labelled)
     shares = np.where(held_out.is_fake, GENERAL_FAKE_SHARE, 1 - GENERAL_FAKE_SHARE)
-    (slope, conduct_weight), intercept = fit_stack(
+    (*weights, conduct_weight), intercept = fit_stack(
         np.vstack(scores), held_out.is_fake, weights=held_out.weights * shares
     )
     return Stack(
-        Members([trees_without(None)], None, []),
-        weights=np.array([slope, 0.0, 0.0]),
+        members_without(None),
+        weights=np.array(weights),
         intercept=intercept,
         calibration=BetaCalibration(),
-        importance=np.array([1 / _FULL_EVIDENCE_GAIN, 0.0, 0.0]),
+        importance=np.eye(len(weights))[0] / _FULL_EVIDENCE_GAIN,  # only the trees can tell what an account lacks
         # Only profile counts can be absurd. Shares are bounded, and an extreme one is still evidence.
         outliers=MahalanobisOutliers.fit(
             whole.table, [name for name in names if traits[name].source == "profile" and name not in masking.zeros]
@@ -117,13 +127,27 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]], seed: int = 0) -
     )
 
 
+def _on_embedding(samples: Sequence[_Sample], name: str) -> LinearModel | None:
+    """Fit a ridge classifier on the embedding `name`, in the sets that have posts."""
+    from sklearn.linear_model import RidgeClassifier
+
+    with_posts = [sample for sample in samples if "window_posts" in sample.table.known_scalars()]
+    if not any(sample.is_fake.any() for sample in with_posts):
+        return None
+    rows = _Sample.concat(with_posts)
+    model, values = LinearModel.unfitted(name, rows.table.vectors[name]), rows.table.vectors[name].values
+    ridge = RidgeClassifier(_EMBEDDING_PENALTY * rows.weights.sum() / values.shape[1])
+    ridge.fit(values[:, model.columns] * model.scale, rows.is_fake, rows.weights)
+    return replace(model, coefficients=ridge.coef_.ravel(), intercept=ridge.intercept_.item())
+
+
 def _with_dropout(sample: _Sample, names: list[str], seed: int) -> _Sample:
     """Augment a sample with copies that lack random sources (profile, times, text) and random features."""
-    table, rng = sample.table, np.random.default_rng(seed)
+    table, rng = replace(sample.table, vectors={}), np.random.default_rng(seed)
     names = [name for name in names if name in table.scalars]
     source = np.array([_SOURCES.index(table.traits[name].source) for name in names], int)
     has_source = ~np.isnan(table.matrix(names)) @ (source[:, None] == np.arange(len(_SOURCES)))
-    copies = [replace(sample, weights=sample.weights / (1 + _MASKED_COPIES))]
+    copies = [replace(sample, table=table, weights=sample.weights / (1 + _MASKED_COPIES))]
     for _ in range(_MASKED_COPIES):
         dropped = rng.random(has_source.shape) < _GROUP_DROPOUT
         dropped &= (has_source & ~dropped).any(1, keepdims=True)

@@ -12,6 +12,8 @@ from scipy.special import expit
 from trustnet.features.table import FOLLOWS, FeatureTable
 from trustnet.heads.base import Head, Prediction
 from trustnet.heads.fused.general import fit_general
+from trustnet.heads.fused.linear import LinearModel
+from trustnet.heads.fused.members import Members
 from trustnet.heads.fused.neighbour_scores import cross_fit_neighbour_scores, with_neighbour_scores
 from trustnet.heads.fused.stack import Stack
 from trustnet.heads.reasons import strongest_reasons
@@ -63,6 +65,9 @@ class FusedHead(Head):
         table = self.with_neighbour_scores(table)
         return strongest_reasons(table, self._fitted.contributions(table), towards_fake, self._fitted.typical)
 
+    def _fit_members(self, table: FeatureTable, is_fake: np.ndarray, unfitted: list[LinearModel], seed: int) -> Members:
+        return Members.fit(table, is_fake, unfitted, seed)
+
     def _fit(
         self, table: FeatureTable, labels: pl.Series, prior: Stack | None = None, seen: np.ndarray | bool = False
     ) -> None:
@@ -70,6 +75,6 @@ class FusedHead(Head):
         if FOLLOWS in table.graphs:
             table, trees = cross_fit_neighbour_scores(table, labels, self.inner_folds, self.seed)
         prior_logits = np.where(seen, np.nan, prior.logits(table)) if prior else None
-        stack = Stack.fit(table, labels, self.inner_folds, prior_logits, self.seed)
+        stack = Stack.fit(table, labels, self.inner_folds, prior_logits, self.seed, self._fit_members)
         self._out_of_fold = expit(stack.out_of_fold)
         self._fitted = replace(stack, prior=prior, neighbour_trees=trees, out_of_fold=None)

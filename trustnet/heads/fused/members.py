@@ -1,6 +1,7 @@
 """The base models of a stack."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -8,9 +9,11 @@ import numpy as np
 from trustnet.features.table import FeatureTable
 from trustnet.heads.fused.kernel import KernelModel
 from trustnet.heads.fused.linear import LinearModel
+from trustnet.heads.fused.perceptron import Perceptron
 from trustnet.heads.fused.trees import FEW_COLUMNS, RANDOM_SPLITS, SHALLOW, TreeModel
 
-Member = TreeModel | KernelModel | LinearModel
+Member = TreeModel | KernelModel | LinearModel | Perceptron
+FitMembers = Callable[[FeatureTable, np.ndarray, list[LinearModel], int], "Members"]  # as `Members.fit`
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,13 @@ class Members:
         trees: Boosted trees on all scalars, on the monotone ones, and on those of the profile.
         kernel: The kernel model on all scalars.
         vectors: A linear model for each vector feature.
+        perceptrons: The top of the account network, at several strengths of its penalty.
     """
 
     trees: list[TreeModel | None]
     kernel: KernelModel | None
     vectors: list[LinearModel | None]
+    perceptrons: list[Perceptron | None] = field(default_factory=list)
 
     @classmethod
     def fit(cls, table: FeatureTable, is_fake: np.ndarray, unfitted: list[LinearModel], seed: int = 0) -> Self:
@@ -57,4 +62,4 @@ class Members:
     @property
     def models(self) -> list[Member | None]:
         """The members, in the order of a stack's weights."""
-        return [*self.trees, self.kernel, *self.vectors]
+        return [*self.trees, self.kernel, *self.vectors, *self.perceptrons]

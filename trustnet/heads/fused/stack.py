@@ -12,14 +12,14 @@ from trustnet.heads.base import labelled_rows
 from trustnet.heads.calibration import BetaCalibration, fit_stack, inner_folds
 from trustnet.heads.fused.conduct import conduct_contributions, conduct_count
 from trustnet.heads.fused.linear import LinearModel
-from trustnet.heads.fused.members import Member, Members
+from trustnet.heads.fused.members import FitMembers, Member, Members
 from trustnet.heads.fused.outliers import MahalanobisOutliers
 from trustnet.heads.fused.trees import TreeModel
 from trustnet.heads.kinds import KindModel
 from trustnet.heads.reasons import typical_values
 
 # A few labels cannot weigh the members, so the weights are pulled towards these, in logits for each standard deviation.
-_TREES, _MONOTONE_TREES, _PROFILE_TREES, _KERNEL, _PRIOR = 0.4, 0.1, 0.5, 0.6, 0.3
+_TREES, _MONOTONE_TREES, _PROFILE_TREES, _KERNEL, _PERCEPTRON, _PRIOR = 0.4, 0.1, 0.5, 0.6, 0.4, 0.3
 _VECTORS = {"post_ngrams": 0.8, "profile_ngrams": 0.15, "text_embedding": 0.3, "tuned_text": 0.3}
 _FEW_LABELS = 100  # beyond these, the prior weights of the monotone and profile trees shrink
 _PRIOR_STRENGTH = 15.0
@@ -70,6 +70,7 @@ class Stack:
         folds: int,
         prior_logits: np.ndarray | None = None,
         seed: int = 0,
+        fit_members: FitMembers = Members.fit,
     ) -> Self:
         """Fit the members, their weights, the calibration and the outlier detectors.
 
@@ -79,6 +80,7 @@ class Stack:
             folds: How many inner folds to use.
             prior_logits: The logits of the prior model. NaN for the accounts that it was trained on.
             seed: Seed of the inner folds and the members.
+            fit_members: Fits the members on some accounts.
         """
         unfitted = [LinearModel.unfitted(name, vector) for name, vector in sorted(all_accounts.vectors.items())]
         known = np.ma.masked_invalid(np.full(len(labels), np.nan) if prior_logits is None else prior_logits)
@@ -86,16 +88,17 @@ class Stack:
         table, labels, is_fake = labelled_rows(all_accounts, labels)
         typical = typical_values(table.take(~is_fake))
         table = _imputed(table, typical)
-        members = Members.fit(table, is_fake, unfitted, seed)
+        members = fit_members(table, is_fake, unfitted, seed)
         if not any(members.models):
             raise InputError("The labelled accounts have nothing to learn from. Add profile columns, or their posts.")
         out_of_fold = np.zeros((len(table), len(members.models) + 1))
         for train, test in inner_folds(is_fake, folds, table.groups, seed):
-            out_of_fold[test] = Members.fit(table.take(train), is_fake[train], unfitted, seed).logits(table.take(test))
+            out_of_fold[test] = fit_members(table.take(train), is_fake[train], unfitted, seed).logits(table.take(test))
         out_of_fold[:, -1] = priors[is_labelled]
         few = min(1, _FEW_LABELS / len(table))
         of_scalars = [_TREES, few * _MONOTONE_TREES, few * _PROFILE_TREES, _KERNEL]
-        prior_mean = np.array([*of_scalars, *(_VECTORS.get(each.name, 0) for each in unfitted), _PRIOR])
+        of_vectors = [_VECTORS.get(each.name, 0) for each in unfitted]
+        prior_mean = np.array([*of_scalars, *of_vectors, *[_PERCEPTRON] * len(members.perceptrons), _PRIOR])
         weights, intercept = _fit_weights(out_of_fold, is_fake, prior_mean)
         spread = weights * out_of_fold.std(0)
         names = [name for name in all_accounts.known_scalars() if not all_accounts.traits_of(name).grows_with_input]
