@@ -7,6 +7,8 @@ DATA holds `accounts/`, with a data folder for each labelled set, and `unlabelle
 
 import shutil
 import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -22,11 +24,19 @@ from trustnet import Detector
 from trustnet.core.shipped import GENERAL_MODEL
 from trustnet.evaluation.crawl_changes import changed_crawls
 from trustnet.evaluation.metrics import calibration_error
+from trustnet.features.table import EMBEDDING, FeatureTable
+from trustnet.pipeline.config import RunSettings
+from trustnet.pipeline.extraction import TrainingRows, canonical_order
+from trustnet.pipeline.learning import fitted_model
+from trustnet.pipeline.method import Method
+from trustnet.pipeline.model_runner import ModelRunner
 
 CARD = "checkpoints/general/README.md"
 NEVER_TRAINED_ON = "weibo-rumour"  # its label is about what people said
 CRAWL = "weibo-2024"
 RARE = 0.03
+
+Draw = tuple[np.ndarray, np.ndarray]  # which accounts were labelled, and the probabilities of the others
 
 
 class Build:
@@ -35,42 +45,69 @@ class Build:
         self.trained_on = [name for name in self.sets if name != NEVER_TRAINED_ON]
         # Half of the crawl trains, and the other half shows what the model does with ordinary accounts.
         self.is_unseen = self.crawl.accounts.users["user_id"].rank().to_numpy() % 2 == 0
-        self._fit = cache(self._fit)
+        self._fit, self.rows = cache(self._fit), cache(self.rows)
+        self._model = Detector("general").model
 
     def others(self, left_out: str | None) -> tuple[str, ...]:
         """The sets of one source in two languages are left out together."""
         source = left_out and left_out.removesuffix("-en").removesuffix("-es")
         return tuple(name for name in self.trained_on if not (source and name.startswith(source)))
 
-    def without(self, left_out: str | None) -> Detector:
-        return self._fit(self.others(left_out))
+    def without(self, left_out: str | None, network: bool = True) -> Detector:
+        return self._fit(self.others(left_out), network)
 
-    def _fit(self, names: tuple[str, ...]) -> Detector:
-        return Detector("general").fit(
-            [*(self.sets[name].accounts for name in names), self.crawl.subset(~self.is_unseen)]
-        )
+    def rows(self, name: str) -> TrainingRows:
+        """A set's features, as `Detector.fit` computes them, but only once for all fits."""
+        accounts = self.sets[name].accounts if name in self.sets else self.crawl.subset(~self.is_unseen)
+        return ModelRunner(self._model, RunSettings(), "auto").training_rows(accounts, None, True, need_labels=False)
+
+    def table(self, name: str) -> FeatureTable:
+        """The same features, in the order of the file."""
+        return self.rows(name).table.take(canonical_order(self.sets[name].accounts.users).argsort())
+
+    def _fit(self, names: tuple[str, ...], network: bool) -> Detector:
+        sets = list(map(self.rows, (*names, CRAWL)))
+        sets = sets if network else [replace(rows, table=rows.table.without([EMBEDDING])) for rows in sets]
+        return Detector(fitted_model(self._model, sets, None))
+
+    def from_50_labels(self, name: str, table: FeatureTable, network: bool = True) -> Iterator[Draw]:
+        """Fine-tune the model that lacks the set `name` on each of five draws of labels, with the features `table`."""
+        own, base = self.sets[name], self.without(name, network).model.head
+        table = table if network else table.without([EMBEDDING])
+        for draw in range(5):
+            known = peers.few_labels(own.is_fake, draw)
+            labels = own.accounts.users["label"].set(pl.Series(~known), None)
+            kept = known | (np.random.default_rng(draw).permutation(len(known)) < base.max_unlabelled)
+            head = base.finetuned(table.take(kept), labels.filter(kept), np.zeros(kept.sum(), bool))
+            yield known, head.predict(table.take(~known)).fake_probability
+
+    def default_features(self, name: str) -> FeatureTable:
+        """The features that `finetune` computes: the general model's, and those that the default method adds."""
+        added = [group for group in Method.named("trustnet").features if group not in self._model.method.features]
+        return self.table(name) | Detector().feature_table(self.sets[name].accounts, added)
 
 
 def model(build: Build) -> None:
     with tempfile.TemporaryDirectory() as folder:
         build.without(None).save(folder)
-        shutil.copytree(
-            folder, GENERAL_MODEL, ignore=shutil.ignore_patterns("README.md", "features"), dirs_exist_ok=True
-        )
+        shutil.copytree(folder, GENERAL_MODEL, ignore=shutil.ignore_patterns("README.md"), dirs_exist_ok=True)
 
 
 def unseen(build: Build) -> None:
     figures, alarms = {}, []
     for name, own in build.sets.items():
-        scores, rare = (build.without(name).score(own.accounts, share) for share in (None, RARE))
+        detector = build.without(name)
+        prediction, thresholds = detector.model.head.predict(build.table(name)), detector.method.verdicts
+        rare = thresholds.with_overrides(RARE, None)
+        verdict, rare = thresholds.of(prediction), rare.of(rare.at_fake_share(prediction, detector.training.fake_share))
         others = [(build.sets[other].plain_features, build.sets[other].is_fake) for other in build.others(name)]
-        ranked = (scores["fake_probability"], peers.pooled_forest(others, own.plain_features))
+        ranked = (prediction.fake_probability, peers.pooled_forest(others, own.plain_features))
         figures[name] = [
             *map(partial(roc_auc_score, own.is_fake), ranked),
-            *own.shares(scores["verdict"].to_numpy()),
-            *own.shares(rare["verdict"].to_numpy())[:2],
+            *own.shares(verdict),
+            *own.shares(rare)[:2],
         ]
-        alarms.append([name, *own.false_alarms(scores["verdict"].to_numpy())])
+        alarms.append([name, *own.false_alarms(verdict)])
     apart = {NEVER_TRAINED_ON: figures.pop(NEVER_TRAINED_ON)}
     rows = []
     for name, (*row, wrong, caught) in (figures | {"**mean**": np.mean(list(figures.values()), 0)} | apart).items():
@@ -115,20 +152,21 @@ def changes(build: Build) -> None:
 
 
 def finetuned(build: Build) -> None:
-    rows = [[name, *_from_50_labels(build.without(name), own)] for name, own in build.sets.items()]
+    rows = [
+        [name, *_beside_forest(own, build.from_50_labels(name, build.default_features(name)))]
+        for name, own in build.sets.items()
+    ]
     rows.append(["**mean**", "", "", "", np.mean([row[4] for row in rows]), ""])
     profiles = LabelledSet(build.sets["weibo-spam"].folder / "users.csv")
-    rows.append(["weibo-spam, profiles alone", *_from_50_labels(build.without("weibo-spam"), profiles)])
+    table = Detector(build.without(None).model.with_default_features()).feature_table(profiles.accounts)
+    rows.append(["weibo-spam, profiles alone", *_beside_forest(profiles, build.from_50_labels("weibo-spam", table))])
     header = ["set left out", "AUC", "forest", "difference (95% interval)", "ratio of 1 - AUC", "calibration error"]
     publish(CARD, "finetuned", markdown(header, rows))
 
 
-def _from_50_labels(base: Detector, own: LabelledSet) -> list[object]:
-    draws, users, plain = [], own.accounts.users, own.plain_features.to_numpy()
-    for draw in range(5):
-        known = peers.few_labels(own.is_fake, draw)
-        few = {"users": users.with_columns(label=pl.when(pl.Series(known)).then("label")), "posts": own.accounts.posts}
-        ours = Detector(base.model).finetune(few).score(own.accounts)["fake_probability"].to_numpy()[~known]
+def _beside_forest(own: LabelledSet, results: Iterator[Draw]) -> list[object]:
+    draws, plain = [], own.plain_features.to_numpy()
+    for known, ours in results:
         theirs = peers.forest().fit(plain[known], own.is_fake[known]).predict_proba(plain[~known])[:, 1]
         truth = own.is_fake[~known]
         draws.append([roc_auc_score(truth, ours), roc_auc_score(truth, theirs), calibration_error(truth, ours)])

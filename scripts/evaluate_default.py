@@ -44,11 +44,10 @@ def features(own: LabelledSet, *groups: str) -> FeatureTable:
     return Detector().feature_table(own.accounts, groups or METHOD.features)
 
 
-def out_of_fold(own: LabelledSet, table: FeatureTable) -> Prediction:
+def out_of_fold(own: LabelledSet, table: FeatureTable, method: Method = METHOD) -> Prediction:
     """As `trustnet evaluate` predicts, in the order of the file."""
     order = canonical_order(users := own.accounts.users)
-    found, back = Folds.of(users[order]).predict(Estimator.of_method(METHOD, table.take(order))), order.argsort()
-    return Prediction(found.fake_probability[back], found.evidence[back], found.kind[back], found.is_outlier[back])
+    return Folds.of(users[order]).predict(Estimator.of_method(method, table.take(order))).take(order.argsort())
 
 
 def peer_scores(own: LabelledSet) -> dict[str, np.ndarray]:

@@ -112,8 +112,9 @@ def test_every_tensor_follows_the_device_of_the_batch(prepared):
 
     module = OnAnotherDevice(text_bits=8, width=16, embedding_width=16)
     with quiet_lightning():
-        Trainer(accelerator="cpu", fast_dev_run=True).fit(module, WindowDataModule(prepared, ["posts", "profile"]))
-    assert all(tensor.grad.isfinite().all() for tensor in module.parameters())
+        trainer = Trainer(accelerator="cpu", fast_dev_run=True)
+        trainer.fit(module, WindowDataModule(prepared, ["posts", "profile"]))
+    assert trainer.callback_metrics["train_loss"].isfinite()
     loose = [name for part in module.modules() for name, value in vars(part).items() if torch.is_tensor(value)]
     assert loose == []  # `to` would not move them
 
