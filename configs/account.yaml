@@ -17,7 +17,7 @@ data:
     content:
     style:
   sample_posts: 64
-  batch_size: 128
+  batch_size: 96
   balance: 0.7
   validation_share: 0.02
 trainer:

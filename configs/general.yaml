@@ -7,5 +7,7 @@ features:
   content:
   style:
   account:
+    min_posts: 3
+    max_posts: 32
 head:
   fused:

@@ -95,7 +95,8 @@ def test_random_numbers_are_uniform_and_independent():
 
 
 def test_hidden_pauses_do_not_reach_the_network(tensors):
-    batch, hidden = masked(whole := tensors.batch(torch.arange(150)))
+    whole = tensors.batch(torch.arange(150))
+    batch, hidden, _ = masked(whole, torch.zeros(len(tensors.profile_columns), dtype=torch.bool))
     assert 0.1 < hidden[whole["posts"]].float().mean() < 0.2
     assert not any(part[hidden].any() for name in ("gaps", "kinds") for part in batch[name])
     assert whole["gaps"].mask[hidden].any()

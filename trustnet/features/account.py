@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 import torch
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor
 
 from trustnet.core.errors import InputError
@@ -33,6 +33,8 @@ class AccountFeatures(TrainedFeatures):
 
     Attributes:
         checkpoint: The network's weights: a shipped name, or a folder.
+        min_posts: An account with fewer posts gets no embedding.
+        max_posts: How many of an account's latest posts the network reads. By default its whole window.
         timeline: Whether to give the state of each post too, and their mean.
         max_tokens: The length at which a pretrained text encoder truncates posts.
     """
@@ -42,6 +44,8 @@ class AccountFeatures(TrainedFeatures):
     embedding = EMBEDDING
 
     checkpoint: str = "account"
+    min_posts: NonNegativeInt = 0
+    max_posts: PositiveInt | None = None
     timeline: bool = False
     max_tokens: PositiveInt = 128
 
@@ -65,15 +69,19 @@ class AccountFeatures(TrainedFeatures):
 
     def derive(self, windows: Windows, table: FeatureTable, groups: list[FeatureGroup], device: str) -> FeatureTable:
         windows, columns = with_post_columns(windows, groups, device), self.weights.settings["columns"]
+        if self.max_posts:
+            is_latest = pl.int_range(pl.len(), 0, -1).over(ACCOUNT) <= self.max_posts
+            windows = replace(windows, posts=in_batch_order(windows.posts).filter(is_latest))
         tensors = account_tensors(windows, table, columns, ["posts", "profile"], self.tokenizer)
         embeddings, timelines, states = self._run(tensors, pick_device(device))
-        has_posts = tensors.post_counts().numpy() > 0
-        vectors = {EMBEDDING: VectorFeature(embeddings, has_posts | ~np.isnan(table.matrix(columns)).all(1))}
+        counts = tensors.post_counts().numpy()
+        is_known = (counts >= self.min_posts) & ((counts > 0) | ~np.isnan(table.matrix(columns)).all(1))
+        vectors = {EMBEDDING: VectorFeature(embeddings * is_known[:, None], is_known)}
         descriptions = {EMBEDDING: "profile and posts as a whole", TIMELINE: "pattern of its posts"}
         traits = {EMBEDDING: Traits(portable=True), TIMELINE: Traits(varies_with_depth=True, reads_all_columns=True)}
         if not self.timeline:
             return FeatureTable(len(windows), {}, vectors, descriptions, traits=traits)
-        vectors[TIMELINE] = VectorFeature(timelines, has_posts)
+        vectors[TIMELINE] = VectorFeature(timelines, counts > 0)
         posts = in_batch_order(windows.posts)
         by_account = posts.select(ACCOUNT, post=pl.struct(post_texts(posts), state=pl.Series(states))).group_by(ACCOUNT)
         sequences = {TIMELINE: windows.per_account(by_account.all())["post"]}

@@ -35,7 +35,8 @@ class FeatureDataModule(WindowDataModule):
         windows = with_post_columns(windows, self._groups.values(), "auto")
         columns = [name for name in table.scalars if describes_account(table.traits_of(name))]
         tensors = account_tensors(windows, table, columns, self.parts, tokenizer)
-        return replace(tensors, feature_groups=list(self._groups))
+        of_posts = [name for name in columns if table.traits_of(name).source != "profile"]
+        return replace(tensors, columns_of_posts=of_posts, feature_groups=list(self._groups))
 
     @cached_property
     def _groups(self) -> "dict[str, FeatureGroup]":

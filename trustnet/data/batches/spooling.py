@@ -42,6 +42,7 @@ def _joined(parts: Sequence[WindowTensors]) -> WindowTensors:
         joined["profile_columns"] = columns = list(
             dict.fromkeys(name for each in parts for name in each.profile_columns)
         )
+        joined["columns_of_posts"] = sorted({name for each in parts for name in each.columns_of_posts})
         joined["profile"] = profile = _mapped((sum(map(len, parts)), len(columns)), torch.float32).fill_(torch.nan)
         for rows, part in zip(profile.split(list(map(len, parts))), parts, strict=True):
             rows[:, [columns.index(name) for name in part.profile_columns]] = part.profile  # type: ignore[assignment]

@@ -43,6 +43,7 @@ class WindowTensors:
         mask_names: The path of each picture's tampering mask, if it has one.
         captions: For each window, the text that goes with its one image.
         profile_columns: The names of the columns of `profile`.
+        columns_of_posts: Those of them that are computed from posts.
         feature_groups: The feature groups that gave `profile`, `topics` and `signals`.
     """
 
@@ -69,6 +70,7 @@ class WindowTensors:
     mask_names: list[str | None] = field(default_factory=list)
     captions: list[str] = field(default_factory=list)
     profile_columns: list[str] = field(default_factory=list)
+    columns_of_posts: list[str] = field(default_factory=list)
     feature_groups: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:

@@ -38,7 +38,7 @@ _CLASS_WEIGHT = 500  # in each set, whatever its size, so that no set's share of
 _CRAWL_WEIGHT = 0.5  # of a class. Most accounts of an ordinary crawl are genuine, but not all
 _MASKED_COPIES, _GROUP_DROPOUT, _FEATURE_DROPOUT = 3, 0.3, 0.15
 _MIN_POSTS = 3
-_EMBEDDING_PENALTY = 0.3  # on standardised coordinates, for each unit of sample weight
+_EMBEDDING_PENALTY = 0.1  # on standardised coordinates, for each unit of sample weight
 _SOURCES = get_args(Source)
 _FULL_EVIDENCE_GAIN = 0.15  # counts alone, times alone or text alone are enough to judge by
 
@@ -128,17 +128,26 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]], seed: int = 0) -
 
 
 def _on_embedding(samples: Sequence[_Sample], name: str) -> LinearModel | None:
-    """Fit a ridge classifier on the embedding `name`, in the sets that have posts."""
-    from sklearn.linear_model import RidgeClassifier
+    """Fit a ridge classifier on the embedding `name`, with a fixed effect for each set.
 
-    with_posts = [sample for sample in samples if "window_posts" in sample.table.known_scalars()]
-    if not any(sample.is_fake.any() for sample in with_posts):
+    An embedding tells platforms and languages apart. Centring each set leaves only how its two classes differ.
+    """
+    from sklearn.linear_model import Ridge
+
+    parts = []
+    for sample in samples:
+        vector = sample.table.vectors[name]
+        if len(counts := np.bincount(is_fake := sample.is_fake[vector.present])) == 2 and counts.all():
+            values, weights = vector.values[vector.present], 0.5 / counts[is_fake.astype(int)]
+            parts.append((values - weights @ values, np.where(is_fake, 1, -1), weights, weights @ values))
+    if not parts:
         return None
-    rows = _Sample.concat(with_posts)
-    model, values = LinearModel.unfitted(name, rows.table.vectors[name]), rows.table.vectors[name].values
-    ridge = RidgeClassifier(_EMBEDDING_PENALTY * rows.weights.sum() / values.shape[1])
-    ridge.fit(values[:, model.columns] * model.scale, rows.is_fake, rows.weights)
-    return replace(model, coefficients=ridge.coef_.ravel(), intercept=ridge.intercept_.item())
+    *stacked, means = zip(*parts, strict=True)
+    centred, targets, weights = map(np.concatenate, stacked)
+    scale = 1 / np.sqrt(weights @ centred**2 / weights.sum()).clip(1e-3)
+    ridge = Ridge(_EMBEDDING_PENALTY * weights.sum(), fit_intercept=False).fit(centred * scale, targets, weights)
+    intercept = -float(np.mean(means, 0) * scale @ ridge.coef_)
+    return LinearModel(name, np.arange(len(scale)), scale, 1.0, ridge.coef_, intercept)
 
 
 def _with_dropout(sample: _Sample, names: list[str], seed: int) -> _Sample:

@@ -67,6 +67,8 @@ class AccountModule(NetworkModule[AccountNet]):
         # Where each of the network's features is in a batch. One that the data lacks reads a masked last column.
         places = [given.index(name) if name in given else len(given) for name in columns]
         self.feature_places = nn.Buffer(torch.tensor(places, dtype=torch.long), persistent=False)
+        of_posts = torch.tensor([name in tensors.columns_of_posts for name in columns], dtype=torch.bool)
+        self.is_of_posts = nn.Buffer(of_posts, persistent=False)
         return network
 
     def starting_weights(self, checkpoint: str) -> Weights:
@@ -80,9 +82,9 @@ class AccountModule(NetworkModule[AccountNet]):
 
     def loss(self, batch: Batch) -> Tensor:
         whole, network, outputs = self._with_own_features(batch), self.network, self.network.outputs
-        batch, hidden = masked(whole)
+        batch, hidden, worded = masked(whole, self.is_of_posts)
         texts = network.text_vectors(batch)
-        states = network.post_states(batch, texts, min_runs=2)
+        states = network.post_states(batch, texts, min_runs=2, worded=worded)
         embeddings = network.embed(states.pooled(), batch, texts)
         slots = in_runs(batch["text_slots"], states.places)
         wording = looked_up(slots, texts).values.sum(1) / slots.mask.sum(1, keepdim=True).clamp(min=1)

@@ -115,19 +115,21 @@ class AccountNet(Network):
         vectors = self.text(batch["characters"] if isinstance(self.text, CharacterEncoder) else batch["texts"])
         return functional.pad(vectors.float(), (0, 0, 0, 1))
 
-    def post_states(self, batch: Batch, texts: Tensor, min_runs: int = 1) -> PostStates:
+    def post_states(self, batch: Batch, texts: Tensor, min_runs: int = 1, worded: Tensor | None = None) -> PostStates:
         """Return the state of each post.
 
         Args:
             batch: The windows.
             texts: The result of `text_vectors`.
             min_runs: The fewest runs into which a window is split.
+            worded: For each window, whether its wording is read, or only its shape and likeness. By default it is.
         """
         places = _runs(batch["posts"], min_runs)
         windows, runs, length = places.mask.shape
         fields = {name: batch["text_slots" if name == "texts" else name] for name in POST_FIELDS}  # type: ignore[literal-required]
         posts = {name: in_runs(field, places) for name, field in fields.items()}
-        states = self.tokens(posts, looked_up(posts["texts"], texts))
+        of_runs = None if worded is None else worded.repeat_interleave(runs)
+        states = self.tokens(posts, looked_up(posts["texts"], texts), of_runs)
         # An empty run attends to its first padding, so that no softmax is over nothing.
         attended = places.mask.flatten(0, 1) | (torch.arange(length, device=texts.device) == 0)
         for layer in self.layers:

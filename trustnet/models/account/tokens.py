@@ -50,12 +50,13 @@ class PostTokens(nn.Module):
         for layer in (self.client, self.topic, self.signals):  # so that an input that training never met adds nothing
             nn.init.zeros_(layer.weight)
 
-    def forward(self, posts: dict[str, Padded], texts: Padded) -> Tensor:
+    def forward(self, posts: dict[str, Padded], texts: Padded, worded: Tensor | None) -> Tensor:
         """Return `[runs, posts, width]` tokens.
 
         Args:
             posts: The fields of a batch, as `[runs, posts]`.
             texts: The vector of each post's text, with a `[runs, posts]` mask.
+            worded: For each run, whether the first part of its text vectors is read. Likeness uses it either way.
         """
         gaps, clock, counts, signals = posts["gaps"], posts["clock"], posts["counts"], posts["signals"]
         numbers = [
@@ -66,7 +67,12 @@ class PostTokens(nn.Module):
             *(counts.values.clamp(min=0).log1p() / 2).unbind(2),
             *counts.mask.unbind(2),
         ]
-        tokens = self.text(texts.values) + self.numbers(torch.stack([each.float() for each in numbers], 2))
+        read = texts.values
+        if worded is not None:
+            read = read * (
+                worded[:, None, None] | (torch.arange(read.shape[2], device=read.device) >= self.text_widths[0])
+            )
+        tokens = self.text(read) + self.numbers(torch.stack([each.float() for each in numbers], 2))
         tokens = tokens + self.signals(torch.cat([signals.values, signals.mask], 2))
         categories = {
             self.gap: Padded(gap_classes(gaps.values), gaps.mask),
