@@ -20,7 +20,7 @@ _MARKS = {"links": "https?://", "tags": "#", "mentions": "@", "stops": "[,.!?，
 
 def _tf_idf(**options: Any) -> Any:
     counts = TfidfVectorizer(ngram_range=(1, 2), min_df=3, sublinear_tf=True, **options)
-    return make_pipeline(counts, LogisticRegression(C=30, class_weight="balanced", max_iter=500))
+    return make_pipeline(counts, LogisticRegression(alpha=1 / 30, class_weight="balanced", max_iter=500))
 
 
 def forest() -> RandomForestClassifier:

@@ -152,11 +152,12 @@ def configs(tmp_path_factory, tiny_bert, tiny_domain, tiny_images):
         "images": tiny_images,
         "topics": {"checkpoint": tiny_domain, "precision": "float32"},
     }
-    paths = {}
+    quick, paths = {"network": {"steps": 40, "penalties": [0.05], "inner_folds": 3}}, {}
     for shipped in CONFIGS.glob("*.yaml"):
         method = yaml.safe_load(shipped.read_text())
         if "head" in method:
             method["features"] = {name: tiny.get(name, given) for name, given in method["features"].items()}
+            method["head"] = {name: quick.get(name, given) for name, given in method["head"].items()}
             paths[shipped.stem] = tmp_path_factory.mktemp("config") / shipped.name
             paths[shipped.stem].write_text(yaml.safe_dump(method))
     return paths

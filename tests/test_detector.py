@@ -14,7 +14,9 @@ from trustnet import Detector, InputError, synthesize
 SAME = {"abs_tol": 1e-4, "rel_tol": 0}
 
 
-@pytest.fixture(scope="module", params=["trustnet", "full", "mapm", "embeddings", "deeptrust", "ucssvm", "egsla"])
+@pytest.fixture(
+    scope="module", params=["trustnet", "full", "mapm", "embeddings", "network", "deeptrust", "ucssvm", "egsla"]
+)
 def trained(request, configs, clear_data):
     return Detector(config=configs[request.param]).fit(clear_data)
 
@@ -37,9 +39,8 @@ def test_new_accounts_are_scored(trained, new):
     users, scores = pl.read_csv(new / "users.csv"), trained.score(new)
     assert scores.columns == ["user_id", "fake_probability", "verdict", "kind", "reasons", "screen_name"]
     assert scores["user_id"].equals(users["user_id"])
-    if trained.method.name != "embeddings":  # whose text encoder is random here
-        assert roc_auc_score(users["label"] != "normal", scores["fake_probability"]) > 0.7
-        assert (scores["verdict"] == "fake").any()
+    assert roc_auc_score(users["label"] != "normal", scores["fake_probability"]) > 0.7
+    assert (scores["verdict"] == "fake").any()
     assert set(scores.filter(verdict="fake")["kind"]) <= {"repost", "lottery"}
     assert scores.filter(pl.col("verdict") != "fake")["kind"].count() == 0
     assert (scores["reasons"] != "").all()

@@ -65,7 +65,9 @@ def inside(workplace, tmp_path, monkeypatch):
 )
 def test_the_commands_run(page, inside, run, configs):
     for arguments in commands(page):
-        arguments += ["--config", configs["deeptrust"]] * ("deeptrust" in arguments)
+        arguments += [
+            part for name in ("deeptrust", "network") if name in arguments for part in ("--config", configs[name])
+        ]
         arguments += ["--trainer.max_epochs", 1] * (arguments[0] == "fit")
         status, _, notices = run(*arguments)
         assert status == 0, notices

@@ -155,5 +155,5 @@ def _message_weights(table: FeatureTable, is_fake: np.ndarray) -> dict[str, floa
     if not (names := [name for name in table.known_scalars() if name.startswith(PREFIX)]):
         return {}
     rows = table.matrix(names)
-    model = LogisticRegression(C=0.1).fit(np.nan_to_num(rows - np.nanmean(rows, 0)), is_fake)
+    model = LogisticRegression(alpha=10).fit(np.nan_to_num(rows - np.nanmean(rows, 0)), is_fake)
     return dict(zip(names, model.coef_[0].tolist(), strict=True))
