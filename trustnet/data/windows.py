@@ -15,12 +15,7 @@ from trustnet.data.time_precision import time_precision
 
 ACCOUNT = "account"
 # The columns that `cut_windows` makes of an input column.
-_DERIVED = {
-    "created_at": ["gap", "time_precision"],
-    "text": ["is_notice"],
-    "images": ["image_count"],
-    "repost_of": ["is_repost"],
-}
+_DERIVED = {"created_at": ["gap", "time_precision"], "text": ["is_notice"]}
 
 
 @dataclass(frozen=True)
@@ -59,10 +54,13 @@ class Windows:
         )
         return posts.select(ACCOUNT, "text", image="images").explode("image").drop_nulls("image")
 
-    def with_only(self, columns: Collection[str]) -> "Windows":
-        """Return the windows as they would be if the posts had only the input `columns`."""
-        kept = {ACCOUNT, *columns, *(name for given in columns for name in _DERIVED.get(given, []))}
-        return replace(self, posts=self.posts.select(name for name in self.posts.columns if name in kept))
+    def without(self, columns: Collection[str]) -> "Windows":
+        """Return the windows as they would be if the input lacked `columns`, spelled like `posts.text`."""
+        users, posts = (
+            [name.partition(".")[2] for name in columns if name.startswith(table)] for table in ("users.", "posts.")
+        )
+        posts += [name for given in posts for name in _DERIVED.get(given, [])]
+        return replace(self, users=self.users.drop(users, strict=False), posts=self.posts.drop(posts, strict=False))
 
     def per_account(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Align `rows`, keyed by `account`, with `users`. An account that has no row gets nulls."""

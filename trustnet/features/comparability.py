@@ -1,7 +1,6 @@
 """Withholding of the features that a shallower crawl than training's would distort."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -15,19 +14,16 @@ class CrawlScope:
 
     Attributes:
         depth: How many posts a full window holds. None where the input has too few accounts to tell.
-        has_reposts: Whether it took reposts, and marked them.
-        post_columns: The columns of its posts.
+        columns: Its columns, spelled like `posts.text`.
     """
 
     depth: float | None
-    has_reposts: bool
-    post_columns: frozenset[str] = frozenset()
+    columns: frozenset[str]
 
-    @classmethod
-    def of(cls, depth: float | None, columns: list[str]) -> Self:
-        """Describe a crawl of `depth` with `columns`, spelled like `posts.text`."""
-        of_posts = frozenset(name.removeprefix("posts.") for name in columns if name.startswith("posts."))
-        return cls(depth, bool(of_posts & {"is_repost", "repost_of"}), of_posts)
+    @property
+    def has_reposts(self) -> bool:
+        """Whether it took reposts, and marked them."""
+        return bool(self.columns & {"posts.is_repost", "posts.repost_of"})
 
 
 def withhold_incomparable(table: FeatureTable, scope: CrawlScope, trained: CrawlScope) -> FeatureTable:
@@ -42,7 +38,7 @@ def withhold_incomparable(table: FeatureTable, scope: CrawlScope, trained: Crawl
     withheld = set[str]()
     if trained.has_reposts and not scope.has_reposts:
         withheld.update(name for name in of_posts if table.traits_of(name).source != "own posts")
-    if trained.post_columns - scope.post_columns:
+    if any(name.startswith("posts.") for name in trained.columns - scope.columns):
         withheld.update(name for name in of_posts if table.traits_of(name).reads_all_columns)
     if scope.depth and trained.depth and 2 * scope.depth <= trained.depth:
         withheld.update(name for name in of_posts if table.traits_of(name).varies_with_depth)

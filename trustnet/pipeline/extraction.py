@@ -78,7 +78,7 @@ class Extraction:
     def scope(self, accounts: Accounts) -> CrawlScope:
         """Return which posts the crawl of `accounts` took, within the window."""
         depth = accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
-        return CrawlScope.of(depth, columns_of(accounts))
+        return CrawlScope(depth, frozenset(columns_of(accounts)))
 
     def map(
         self, shards: Shards, finish: Callable[[Windows, ByGroup], Result], wanted: np.ndarray | None = None
@@ -139,18 +139,24 @@ class Extraction:
         groups = {name: group for name, group in self.groups.items() if group.compares_accounts}
         return {name: self.finished(group.compare(shards.whole.users, each_shard())) for name, group in groups.items()}
 
-    def derived(self, windows: Windows, tables: ByGroup) -> ByGroup:
-        """Compute the groups that read the `tables` of others. A column of `windows` that training lacked is hidden."""
-        if self.trained_scope:
-            windows = windows.with_only(self.trained_scope.post_columns)
-        table = join_tables(windows, tables)
-        return {
-            name: group.derive(
-                windows, table, [self.groups[each] for each in group.inputs if each in tables], self.device
-            )
-            for name, group in self.groups.items()
-            if group.inputs
-        }
+    def derived(self, windows: Windows, tables: ByGroup, scope: CrawlScope) -> ByGroup:
+        """Compute the groups that read the `tables` of others.
+
+        A network reads all that it is given, so a column of `scope` that training lacked is hidden from `windows`.
+        """
+        derived = {}
+        for name, group in self.groups.items():
+            if not group.inputs:
+                continue
+            inputs = {each: self.groups[each] for each in group.inputs if each in tables}
+            seen, given = windows, {each: tables[each] for each in inputs}
+            if self.trained_scope and (untrained := scope.columns - self.trained_scope.columns):
+                seen = windows.without(untrained)
+                given |= {
+                    each: own.compute(seen, self.device) for each, own in inputs.items() if not own.compares_accounts
+                }
+            derived[name] = group.derive(seen, join_tables(seen, given), list(inputs.values()), self.device)
+        return derived
 
     def finished(self, table: FeatureTable) -> FeatureTable:
         """Return one group's `table`, with any graph in it read."""
@@ -172,9 +178,9 @@ class _Work:
             if not group.inputs
         }
         tables = {name: extraction.finished(table) for name, table in tables.items()}
-        tables |= extraction.derived(windows, tables)
+        scope = extraction.scope(shard.accounts)
+        tables |= extraction.derived(windows, tables, scope)
         if trained := extraction.trained_scope:
-            scope = extraction.scope(shard.accounts)
             tables = {name: withhold_incomparable(table, scope, trained) for name, table in tables.items()}
         return self.finish(windows, tables)
 

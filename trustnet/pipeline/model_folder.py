@@ -91,7 +91,7 @@ class TrainingInfo:
     @property
     def scope(self) -> CrawlScope | None:
         """The scope of the training crawl. None for a general model, whose features hold in any crawl."""
-        return CrawlScope.of(self.depth, self.columns) if self.sets == 1 else None
+        return CrawlScope(self.depth, frozenset(self.columns)) if self.sets == 1 else None
 
     def has_seen(self, users: pl.DataFrame) -> np.ndarray:
         """Return whether the model was trained on the label of each of `users`."""
