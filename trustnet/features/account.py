@@ -69,6 +69,8 @@ class AccountFeatures(TrainedFeatures):
 
     def derive(self, windows: Windows, table: FeatureTable, groups: list[FeatureGroup], device: str) -> FeatureTable:
         windows, columns = with_post_columns(windows, groups, device), self.weights.settings["columns"]
+        # Training predicts these from the posts. As inputs they would make an embedding depend on the crawl's depth.
+        table = table.without([name for name in columns if table.traits_of(name).varies_with_depth])
         if self.max_posts:
             is_latest = pl.int_range(pl.len(), 0, -1).over(ACCOUNT) <= self.max_posts
             windows = replace(windows, posts=in_batch_order(windows.posts).filter(is_latest))
@@ -117,8 +119,3 @@ def account_tensors(
 ) -> WindowTensors:
     """Turn `windows` into tensors that hold `parts`, with the scalars `columns` of `table` as their profile."""
     return prepare_windows(windows, parts, tokenizer, pl.DataFrame(table.matrix(columns), columns, orient="row"))
-
-
-def describes_account(traits: Traits) -> bool:
-    """Return whether a feature with `traits` keeps its value when the crawl is deeper or wider."""
-    return not (traits.varies_with_depth or traits.grows_with_input)

@@ -18,7 +18,7 @@ class FeatureDataModule(WindowDataModule):
 
     Args:
         feature_groups: Feature groups, as a method lists them. Their scalars are the batches' `profile`, less those
-            that depend on the size of the crawl. What they compute for single posts gives `topics` and `signals`.
+            that grow with the size of the input. What they compute for single posts gives `topics` and `signals`.
     """
 
     def __init__(self, feature_groups: dict[str, dict[str, Any] | None] | None = None, **kwargs: Any) -> None:
@@ -28,12 +28,12 @@ class FeatureDataModule(WindowDataModule):
     def prepare_shard(self, windows: "Windows", tokenizer: Tokenizer | None) -> WindowTensors:
         if not self.feature_groups:
             return super().prepare_shard(windows, tokenizer)
-        from trustnet.features.account import account_tensors, describes_account, with_post_columns
+        from trustnet.features.account import account_tensors, with_post_columns
         from trustnet.pipeline.extraction import join_tables
 
         table = join_tables(windows, {name: group.compute(windows, "auto") for name, group in self._groups.items()})
         windows = with_post_columns(windows, self._groups.values(), "auto")
-        columns = [name for name in table.scalars if describes_account(table.traits_of(name))]
+        columns = [name for name in table.scalars if not table.traits_of(name).grows_with_input]
         tensors = account_tensors(windows, table, columns, self.parts, tokenizer)
         of_posts = [name for name in columns if table.traits_of(name).source != "profile"]
         return replace(tensors, columns_of_posts=of_posts, feature_groups=list(self._groups))
