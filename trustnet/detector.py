@@ -1,7 +1,7 @@
 """The Python API: fit, fine-tune, score, cluster, save and load."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -229,6 +229,17 @@ class Detector:
         """
         return read_accounts(data, genuine, labels, layout=self._layout_of_model())
 
+    def open(self, data: Data, genuine: str | None = None, labels: Labels = True) -> AbstractContextManager[Shards]:
+        """Like `read`, for an input of any size. Inside the context, its posts can be loaded shard by shard.
+
+        Args:
+            data: The input, in any form that `read_accounts` takes.
+            genuine: The label of genuine accounts, where its spelling is not a usual one.
+            labels: A file or frame of labels that override the data's own, or False to read none.
+        """
+        sharding_options = {} if self.run.ray is None else self.run.ray.sharding()
+        return open_shards(data, genuine, labels, self._layout_of_model(), **sharding_options)
+
     def feature_table(self, accounts: Accounts, groups: Iterable[str] | None = None) -> FeatureTable:
         """Compute the features of `accounts` for the named feature `groups`, by default those of the method."""
         names = self.method.features if groups is None else groups
@@ -236,7 +247,7 @@ class Detector:
             return FeatureTable.concat(self._extraction(names).map(shards, join_tables))
 
     def score_with_features(
-        self, data: Data, thresholds: Verdicts, keep: bool = True
+        self, data: "Data | Shards", thresholds: Verdicts, keep: bool = True
     ) -> tuple[pl.DataFrame, FeatureTable]:
         """Return the scores, and the features behind them without the large vector features.
 
@@ -278,7 +289,7 @@ class Detector:
         return self.model.head
 
     @contextmanager
-    def _shards(self, data: Data, genuine: str | None, labels: Labels) -> Iterator[Shards]:
+    def _shards(self, data: "Data | Shards", genuine: str | None, labels: Labels) -> Iterator[Shards]:
         sharding_options = {} if self.run.ray is None else self.run.ray.sharding()
         layout = self._layout_of_model() if labels is False else self.run.data
         with open_shards(data, genuine, labels, layout, **sharding_options) as shards:
@@ -293,7 +304,7 @@ class Detector:
         groups = {name: group for name, group in groups.items() if group.gives_scalars or not scalars_only}
         return Extraction(groups, self.method.window, self.device, self.run.ray)
 
-    def _map_for_scoring(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
+    def _map_for_scoring(self, data: "Data | Shards", finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
         training = self.training
         with self._shards(data, None, False) as shards:
             training.check_columns(columns_of(shards.whole))

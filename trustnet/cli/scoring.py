@@ -37,7 +37,10 @@ def report(
     out: Path,
     model: Path | None = None,
     labels: Path | None = None,
+    accounts: str | None = None,
     details: int = 200,
+    language: str = "en",
+    time_zone: str | None = None,
     fake_share: float | None = None,
     precision: float | None = None,
     config: Path | None = None,
@@ -49,15 +52,29 @@ def report(
     Args:
         out: The .html file to write.
         model: A model folder (default: the general model).
-        details: Show posts, topics and pictures for this many likeliest fakes.
+        accounts: Show all the evidence for these accounts: ID,ID or a file of ids.
+        details: Show topics and pictures for this many likeliest fakes.
+        language: The language of the page and its reasons: en or zh.
+        time_zone: Show times in this zone, such as Asia/Shanghai (default: the data's).
     """
     from trustnet.data.io.writing import check_output
     from trustnet.detector import Detector
     from trustnet.report.page import write_report
 
     check_output(out, data, suffixes=[".html"])
-    detector = Detector.load(model, device, config)
-    write_report(detector, detector.read(data, genuine, labels or True), out, details, fake_share, precision)
+    write_report(
+        Detector.load(model, device, config),
+        data,
+        out,
+        details,
+        fake_share,
+        precision,
+        accounts=accounts or (),
+        language=language,
+        time_zone=time_zone,
+        genuine=genuine,
+        labels=labels or True,
+    )
     return f"Wrote {out}."
 
 

@@ -15,6 +15,7 @@ from trustnet.core.errors import InputError
 from trustnet.data.coverage import Coverage, summarise_posts
 from trustnet.data.duplicates import first_few, without_repeats
 from trustnet.data.io.listing import root_of
+from trustnet.data.io.zones import noting_zone
 from trustnet.data.labels import normalise_labels, with_labels
 from trustnet.data.layout import Layout
 from trustnet.data.leakage import without_leaks
@@ -104,7 +105,7 @@ def open_accounts(
     layout, summary = layout or Layout(), ReadSummary()
     path = Path(data) if isinstance(data, str | PathLike) else None
     given_labels = None if isinstance(labels, bool) else read_labels(labels, layout)
-    with from_path(path, layout, summary) if path else from_frames(data, layout) as tables:
+    with noting_zone(summary), from_path(path, layout, summary) if path else from_frames(data, layout) as tables:
         users = tables.users
         _check_ids(users["user_id"])
         for given in (tables.labels, given_labels):

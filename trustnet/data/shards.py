@@ -71,7 +71,7 @@ class Shards:
 
 @contextmanager
 def open_shards(
-    data: Data,
+    data: "Data | Shards",
     genuine: str | None,
     labels: Labels,
     layout: Layout,
@@ -81,13 +81,16 @@ def open_shards(
     """Yield an input as shards. The posts of a large one are spilled to temporary Parquet files.
 
     Args:
-        data: The input, in any form that `read_accounts` takes.
+        data: The input, in any form that `read_accounts` takes. Shards that are open stay as they are.
         genuine: The label of genuine accounts, where its spelling is not a usual one.
         labels: A file or frame of labels that override the data's own, or False to read none.
         layout: The user's mapping from our columns to the files' headers.
         scratch: The folder for those files. If it is given, posts are always spilled.
         shard_posts: About how many posts a shard holds.
     """
+    if isinstance(data, Shards):
+        yield data
+        return
     if isinstance(data, Accounts):
         yield _in_memory(read_accounts(data, genuine, labels, layout=layout), shard_posts)
         return

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import tzinfo
 
 import polars as pl
 
@@ -18,6 +19,7 @@ class ReadSummary:
         repeats: The duplicate posts dropped.
         unjoined: The labels and follows that name no account of the input.
         skipped: The records that hold no account and no public post.
+        time_zone: The zone in which the posts' times are written, if the input or the config shows one.
     """
 
     accounts: int = 0
@@ -27,6 +29,7 @@ class ReadSummary:
     repeats: int = 0
     unjoined: int = 0
     skipped: int = 0
+    time_zone: tzinfo | None = None
 
     def count_posts(self, posts: pl.DataFrame) -> None:
         """Add `posts` and their pictures to the counts."""

@@ -5,7 +5,7 @@ import polars as pl
 SECOND, MINUTE, HOUR, DAY = 1, 60, 3600, 86400
 PRECISION_NAMES = {SECOND: "with seconds", MINUTE: "whole minutes", HOUR: "whole hours", DAY: "dates only"}
 
-_MIDNIGHTS = [0, 16 * HOUR]  # in UTC and in Beijing, where the readers put a date that has no clock
+MIDNIGHTS = [0, 16 * HOUR]  # in UTC and in Beijing, where the readers put a date that has no clock
 _MIN_REPEATS = 3  # fewer times can share an offset by chance
 _MIN_SCHEDULED = 7
 
@@ -25,7 +25,7 @@ def time_precision(posts: pl.DataFrame, key: str, crawl_precision: int = SECOND)
     times = posts.select(key, second=pl.col("created_at").dt.epoch("s")).drop_nulls()
     times = times.group_by(key, "second").len("copies")
     offset, clock = second % HOUR, second % DAY
-    repeats, midnights = offset.unique_counts().max(), clock.is_in(_MIDNIGHTS).sum()
+    repeats, midnights = offset.unique_counts().max(), clock.is_in(MIDNIGHTS).sum()
     accounts = times.group_by(key).agg(
         on_minutes=(second % MINUTE == 0).all(),
         on_hours=(offset % 1800 == 0).all() | ((repeats >= _MIN_REPEATS) & (repeats > pl.len() / 2)),

@@ -70,7 +70,7 @@ def cut_windows(accounts: Accounts, max_posts: int, max_days: float | None = Non
     coverage, rows = accounts.coverage, accounts.users.select("user_id").with_row_index(ACCOUNT)
     posts = coverage.collected(accounts.posts).join(rows, on="user_id").drop("user_id")
     given, time = set(posts.columns), pl.col("created_at")
-    posts = _latest(posts, max_posts)
+    posts = latest_posts(posts, max_posts)
     if "created_at" in given:
         if max_days is not None:
             age = (time.max().over(ACCOUNT) - time).dt.total_seconds()
@@ -92,7 +92,8 @@ def cut_windows(accounts: Accounts, max_posts: int, max_days: float | None = Non
     return Windows(users, posts, accounts.folder, accounts.follows)
 
 
-def _latest(posts: pl.DataFrame, max_posts: int) -> pl.DataFrame:
+def latest_posts(posts: pl.DataFrame, max_posts: int) -> pl.DataFrame:
+    """Return the latest `max_posts` of each `account` among `posts`, by account and then from oldest to newest."""
     # Posts of one time, or of none, are ordered by content, so that the order of rows cannot matter.
     content = [name for name in POSTS.columns if name in posts and name not in ("created_at", "text", "post_id")]
     posts = posts.sort(ACCOUNT, *(name for name in ("created_at", "text") if name in posts), *content)

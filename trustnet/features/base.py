@@ -15,7 +15,7 @@ from trustnet.features.table import FeatureTable, Source, Traits
 
 MIN_ACCOUNTS_TO_COMPARE = 200  # signals between accounts are missing in a smaller input
 MIN_SAMPLE_SIZE = 8  # posts, or pauses
-_QUOTE, _CONDUCT = ":quote", ":conduct"
+_QUOTE, _CONDUCT, _POSTS = ":quote", ":conduct", ":posts"
 
 
 class FeatureGroup(Settings, ABC):
@@ -26,10 +26,13 @@ class FeatureGroup(Settings, ABC):
     Attributes:
         gives_scalars: Whether it gives any scalar features, and not only vectors.
         compares_accounts: Whether `compare` must see the whole input before the work is split.
+        traces_posts: Whether the report can find the posts behind its features: by `Feature.posts` for scalars, and
+            for vectors by computing them for each post alone.
     """
 
     gives_scalars: ClassVar[bool] = True
     compares_accounts: ClassVar[bool] = False
+    traces_posts: ClassVar[bool] = False
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
@@ -81,10 +84,12 @@ class Feature(Traits, _Definition):
         expression: Its value, over `users` or as an aggregate of an account's posts.
         quote: The sentence that quotes what was counted, such as "31 of 40 posts have a link".
         conduct: True where the account did so much of this that it is evidence of misconduct.
+        posts: The posts that it counts, which the report shows under a reason. `counted_posts.py` builds these.
     """
 
     quote: pl.Expr | None = None
     conduct: pl.Expr | None = None
+    posts: pl.Expr | None = None
 
     def fits(self, columns: Sequence[str]) -> bool:
         """Return whether an input with `columns` has all that the expression reads."""
@@ -171,7 +176,7 @@ def _is_computable(expression: pl.Expr | None, columns: Sequence[str]) -> TypeGu
 
 def _expressions(features: Sequence[Feature], columns: Sequence[str]) -> Iterator[pl.Expr]:
     for feature in features:
-        parts = {"": feature.expression, _QUOTE: feature.quote, _CONDUCT: feature.conduct}
+        parts = {"": feature.expression, _QUOTE: feature.quote, _CONDUCT: feature.conduct, _POSTS: feature.posts}
         yield from (
             part.alias(feature.name + suffix) for suffix, part in parts.items() if _is_computable(part, columns)
         )
@@ -187,4 +192,5 @@ def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, sourc
         traits={feature.name: feature.traits(source) for feature in features},
         quotes={name.removesuffix(_QUOTE): rows[name] for name in rows.columns if name.endswith(_QUOTE)},
         conduct={name.removesuffix(_CONDUCT): rows[name] for name in rows.columns if name.endswith(_CONDUCT)},
+        counted={name.removesuffix(_POSTS): rows[name] for name in rows.columns if name.endswith(_POSTS)},
     )

@@ -82,6 +82,7 @@ class FeatureTable:
         quotes: For some scalars, a sentence for each account that quotes what was counted.
         conduct: For some scalars, whether each account's value is evidence of misconduct.
         withheld: For some scalars, whether each account's crawl cannot support them.
+        counted: For some scalars, the numbers of the posts that each account's value counts, if posts are numbered.
     """
 
     accounts: int
@@ -93,6 +94,7 @@ class FeatureTable:
     quotes: dict[str, pl.Series] = field(default_factory=dict)
     conduct: dict[str, pl.Series] = field(default_factory=dict)
     withheld: dict[str, pl.Series] = field(default_factory=dict)
+    counted: dict[str, pl.Series] = field(default_factory=dict)
 
     @classmethod
     def concat(cls, tables: Sequence["FeatureTable"]) -> "FeatureTable":
@@ -119,6 +121,7 @@ class FeatureTable:
             quotes=stacked("quotes"),
             conduct=stacked("conduct"),
             withheld=stacked("withheld"),
+            counted=stacked("counted"),
         )
 
     def __or__(self, other: "FeatureTable") -> "FeatureTable":
@@ -141,7 +144,7 @@ class FeatureTable:
             self.descriptions,
             gathered(self.edge_keys),
             self.traits,
-            *map(gathered, (self.quotes, self.conduct, self.withheld)),
+            *map(gathered, (self.quotes, self.conduct, self.withheld, self.counted)),
         )
 
     def without(self, names: Collection[str]) -> "FeatureTable":

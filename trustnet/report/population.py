@@ -13,7 +13,7 @@ from trustnet.report.charts import COLOURS, PALETTE, Chart, chart, escape_html, 
 from trustnet.report.report_data import ReportData
 from trustnet.report.rhythm import GAP_NAMES, mean_share
 
-_SAMPLE, _MIN_ACCOUNTS = 3000, 12
+_MIN_ACCOUNTS = 12
 _CLUSTERS, _HEAT_ROWS = 4, 14
 
 
@@ -32,12 +32,11 @@ def patterns(report: ReportData, shares: dict[str, np.ndarray]) -> Iterator[Char
 
     `shares` is from `rhythms`.
     """
-    by_id = report.accounts.users["user_id"].arg_sort().to_numpy()
-    sample = np.random.default_rng(0).permutation(by_id)[:_SAMPLE]
-    drawn = f" It shows a random {_SAMPLE:,} accounts." * (len(by_id) > _SAMPLE)
+    sample = report.sample
+    drawn = f" It shows a random {len(sample):,} accounts." * (len(report) > len(sample))
     if len(sample) >= _MIN_ACCOUNTS:
         yield from _clusters(report, sample, drawn)
-    if "gaps" in shares:
+    if "gaps" in shares and shares["gaps"].any():
         verdict = report.scores["verdict"].to_numpy()
         gaps = {name: shares["gaps"][verdict == name] for name in COLOURS}
         lines = [

@@ -1,28 +1,38 @@
-"""The scored input from which a report is made."""
+"""The scored input from which a report is made. Its posts stay in shards, and each part of the report reads them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import tzinfo
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from trustnet.core.console import progress
 from trustnet.data.accounts import Accounts
 from trustnet.data.labels import GENUINE
-from trustnet.data.windows import Windows, cut_windows
+from trustnet.data.shards import Shards
+from trustnet.data.windows import ACCOUNT, Windows, cut_windows, latest_posts
 from trustnet.detector import Detector
+from trustnet.features.base import FeatureGroup
+from trustnet.features.counted_posts import POST_NUMBER
 from trustnet.features.table import FeatureTable
-from trustnet.pipeline.extraction import fingerprints
+from trustnet.pipeline.extraction import canonical_order, fingerprints
 from trustnet.pipeline.verdicts import Verdicts
+from trustnet.report.times import with_local_times
+
+SAMPLE_SIZE = 3000
 
 
 @dataclass(frozen=True)
 class ReportData:
-    """An input with its features and scores.
+    """An input with its features and scores. A row is an account's place in the input.
 
     Attributes:
         detector: The detector that scored it.
-        accounts: The input.
-        windows: The accounts and their latest posts.
+        shards: The input.
+        zone: The zone in which times are shown.
         table: The features of the accounts.
         thresholds: The thresholds for verdicts.
         scores: The rows of `Detector.score`.
@@ -30,27 +40,36 @@ class ReportData:
     """
 
     detector: Detector
-    accounts: Accounts
-    windows: Windows
+    shards: Shards
+    zone: tzinfo
     table: FeatureTable
     thresholds: Verdicts
     scores: pl.DataFrame
     held_out: np.ndarray
 
     @classmethod
-    def of(cls, detector: Detector, accounts: Accounts, thresholds: Verdicts) -> Self:
+    def of(cls, detector: Detector, shards: Shards, thresholds: Verdicts, zone: tzinfo) -> Self:
         """Score an input.
 
         Args:
             detector: A fitted detector.
-            accounts: The input.
+            shards: The input.
             thresholds: The thresholds for verdicts.
+            zone: The zone in which times are shown.
         """
-        scores, table = detector.score_with_features(accounts, thresholds)
-        windows = cut_windows(accounts, detector.method.window.max_posts, detector.method.window.max_days)
-        labelled = np.flatnonzero(accounts.users["label"].is_not_null())
-        held_out = labelled[~np.isin(fingerprints(accounts.users[labelled]), detector.training.seen)]
-        return cls(detector, accounts, windows, table, thresholds, scores, held_out)
+        scores, table = detector.score_with_features(shards, thresholds)
+        users = shards.whole.users
+        labelled = np.flatnonzero(users["label"].is_not_null())
+        held_out = labelled[~np.isin(fingerprints(users[labelled]), detector.training.seen)]
+        return cls(detector, shards, zone, table, thresholds, scores, held_out)
+
+    def __len__(self) -> int:
+        return self.scores.height
+
+    @property
+    def accounts(self) -> Accounts:
+        """All accounts. The table of posts has its columns, but may have no rows."""
+        return self.shards.whole
 
     @property
     def probability(self) -> np.ndarray:
@@ -62,8 +81,55 @@ class ReportData:
         """Whether each held-out account is fake."""
         return (self.accounts.users["label"].gather(self.held_out) != GENUINE).to_numpy()
 
+    @cached_property
+    def ranked(self) -> np.ndarray:
+        """The rows from the likeliest fake down."""
+        return self.scores.select(pl.arg_sort_by(-pl.col("fake_probability"), "user_id")).to_series().to_numpy()
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """Random rows, which stand for a large input."""
+        return np.random.default_rng(0).permutation(canonical_order(self.accounts.users))[:SAMPLE_SIZE]
+
+    def group(self, name: str) -> FeatureGroup:
+        """Return the feature group `name`. One that the model does not use is not kept, so that its network is freed."""
+        model = self.detector.model
+        return model.group(name) if name in self.detector.training.groups else model.method.build_group(name)
+
     def of_rows(self, rows: np.ndarray) -> Accounts:
-        """Return the accounts at `rows`, in that order, with their posts."""
-        users = self.accounts.users[rows]
-        posts = self.accounts.posts.join(users.select("user_id"), "user_id", "semi")
-        return replace(self.accounts, users=users, posts=posts, follows=self.accounts.follows.clear())
+        """Return the accounts at `rows`, in that order, with their latest posts."""
+        max_posts = self.detector.method.window.max_posts
+        parts = (
+            latest_posts(part.posts.join(part.users.select("user_id").with_row_index(ACCOUNT), "user_id"), max_posts)
+            for _, part in self._parts(rows)
+        )
+        posts = pl.concat([self.accounts.posts.clear(), *(part.drop(ACCOUNT) for part in parts)], how="diagonal")
+        return replace(self.accounts, users=self.accounts.users[rows], posts=posts, follows=self.accounts.follows.clear())
+
+    def windows(self, rows: np.ndarray | None = None) -> Iterator[tuple[np.ndarray, Windows]]:
+        """Yield the windows of the accounts at `rows`, or of all, shard by shard. Each comes after its own rows."""
+        return ((own, self.cut(part)) for own, part in self._parts(np.arange(len(self)) if rows is None else rows))
+
+    def cut(self, accounts: Accounts) -> Windows:
+        """Cut the model's windows of `accounts`. Their posts gain `post_number` and the columns of `with_local_times`."""
+        window = self.detector.method.window
+        windows = cut_windows(accounts, window.max_posts, window.max_days)
+        posts = windows.posts.with_columns(pl.int_range(pl.len(), dtype=pl.UInt32).over(ACCOUNT).alias(POST_NUMBER))
+        return replace(windows, posts=with_local_times(posts, self.zone, accounts.coverage))
+
+    def _parts(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, Accounts]]:
+        """Only the users of a part are narrowed to `rows`. Its posts are the whole shard's."""
+        rows, shards = np.unique(rows), self.shards.parts
+        by_shard = np.split(rows, np.searchsorted(rows, [shard.first for shard in shards[1:]]))
+        with progress("Writing the report", len(shards), shown=len(shards) > 1) as advance:
+            for shard, own in zip(shards, by_shard, strict=True):
+                if len(own):
+                    yield own, replace(shard.load(), users=shard.accounts.users[own - shard.first])
+                advance(1)
+
+
+def each_post_alone(posts: pl.DataFrame, windows: Windows) -> Windows:
+    """Return some `posts` of `windows` as accounts of one post each, so that what reads accounts can judge posts."""
+    numbers = pl.int_range(posts.height, dtype=pl.UInt32, eager=True)
+    users = numbers.cast(pl.String).to_frame("user_id")
+    return Windows(users, posts.with_columns(numbers.alias(ACCOUNT)), windows.folder)

@@ -25,7 +25,7 @@ def thumbnails(report: ReportData, windows: Windows) -> dict[int, list[dict[str,
     from trustnet.data.batches.decoding import decode_picture
     from trustnet.data.io.picture_files import read_picture
 
-    group, device = cast("ImageFeatures", report.detector.model.group("images")), report.detector.device
+    group, device = cast("ImageFeatures", report.group("images")), report.detector.device
     if not (group.consistency or group.forgery):
         return {}
     found, made = defaultdict(list), {}

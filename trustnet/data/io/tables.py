@@ -15,9 +15,10 @@ from trustnet.data.io.columns import PARSERS, ColumnReader, is_filled, own_heade
 from trustnet.data.io.day_order import DAY_FIRST, with_day_order
 from trustnet.data.io.files import FILE, ROW, possible_headers, read_pieces
 from trustnet.data.io.times import parse_time
+from trustnet.data.io.zones import note_zone
 from trustnet.data.labels import are_labels
 from trustnet.data.layout import Layout
-from trustnet.data.schema import Schema, plain, snake_case
+from trustnet.data.schema import POSTS, Schema, plain, snake_case
 
 _FOOTER = r"^\s*((Grand )?Total:?|TOTAL:?|合计|总计|```)\s*$"
 
@@ -99,6 +100,8 @@ def conform(
                 day_first = raw[DAY_FIRST + header].max() if DAY_FIRST + header in raw else layout.day_first
                 observed = columns.get("observed_at", crawled)
                 parser = partial(parse_time, zone=zone, day_first=cast(bool | None, day_first), crawled=observed)
+                if schema is POSTS and name == "created_at":
+                    note_zone(raw[header], layout.time_zone)
             columns[name] = reader.parse(name, header, parser)
             if kind in ("text", "list") and (keep_nulls or name in computed) and raw[header].has_nulls():
                 columns[name] = pl.select(pl.when(raw[header].is_not_null()).then(columns[name])).to_series()

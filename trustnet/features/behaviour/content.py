@@ -18,6 +18,7 @@ from trustnet.features.base import (
     simpson_index,
     text_key,
 )
+from trustnet.features.counted_posts import posts_sharing, posts_where, posts_with_most
 from trustnet.features.table import FeatureTable
 
 _MARKS = {
@@ -42,7 +43,19 @@ def _distinct_share(values: pl.Expr) -> pl.Expr:
 
 
 def _share(name: str, what: str, holds: pl.Expr, monotone_direction: int = 0) -> Feature:
-    return Feature(f"{name}_share", f"share of {what}", holds.mean(), "share", monotone_direction)
+    posts = posts_where(holds.cast(pl.Boolean))
+    return Feature(f"{name}_share", f"share of {what}", holds.mean(), "share", monotone_direction, posts=posts)
+
+
+def _per_post(mark: str) -> Feature:
+    count = pl.col(f"{mark}_in_text")
+    return Feature(f"{mark}_per_post", f"{mark} per post", count.mean(), posts=posts_with_most(count))
+
+
+def _received(response: str) -> Feature:
+    count = pl.col(response)
+    total = count.mean() * count.count()
+    return _by_depth(f"{response}_sum", f"{response} received", total, posts=posts_with_most(count))
 
 
 # EGSLA reads these three too.
@@ -53,7 +66,9 @@ LINKS = _share("links", "posts with links", _text.str.contains(LINK), 1)
 FEATURES = [
     _by_depth("window_posts", "posts read", pl.len()),
     LENGTH,
-    _by_depth("length_least", "characters in its shortest post", _length.min()),
+    _by_depth(
+        "length_least", "characters in its shortest post", _length.min(), posts=posts_where(_length == _length.min())
+    ),
     Feature("length_spread", "spread of post lengths", _length.std()),
     Feature(
         "length_variation",
@@ -63,25 +78,50 @@ FEATURES = [
         -1,
     ),
     _share("short", "posts under 15 characters", _length < 15),
-    *(Feature(f"{name}_per_post", f"{name} per post", pl.col(f"{name}_in_text").mean()) for name in _MARKS),
+    *map(_per_post, _MARKS),
     *(_share(name, f"posts with {name}", pl.col(f"{name}_in_text") > 0) for name in ("hashtags", "mentions", "emoji")),
     LINKS,
     _share("contact", "posts with contact details", pl.col("has_contact"), 1),
-    _by_depth("distinct_text_share", "share of distinct texts", _distinct_share(pl.col("text_key")), "share"),
-    _by_depth("distinct_opening_share", "share of distinct openings", _distinct_share(_opening), "share"),
-    Feature("equal_openings", "chance that two posts open alike", simpson_index(_opening), "share", 1),
+    _by_depth(
+        "distinct_text_share",
+        "share of distinct texts",
+        _distinct_share(pl.col("text_key")),
+        "share",
+        posts=posts_sharing(pl.col("text_key")),
+    ),
+    _by_depth(
+        "distinct_opening_share",
+        "share of distinct openings",
+        _distinct_share(_opening),
+        "share",
+        posts=posts_sharing(_opening),
+    ),
+    Feature(
+        "equal_openings",
+        "chance that two posts open alike",
+        simpson_index(_opening),
+        "share",
+        1,
+        posts=posts_sharing(_opening),
+    ),
     _share("notice", "posts deleted or hidden", pl.col("is_notice")),
     REPOSTS,
     _share("repost_switch", "switches to or from reposting", pl.col("repost").diff().abs()),
     _share("reply", "replies", pl.col("reply_to").is_not_null()),
-    *(_by_depth(f"{name}_sum", f"{name} received", pl.col(name).mean() * pl.col(name).count()) for name in _RESPONSES),
+    *map(_received, _RESPONSES),
     *(
         _share(f"with_{name}", f"posts with {name}", pl.col(name) > 0, direction)
         for name, direction in _RESPONSES.items()
     ),
     _by_depth("client_count", "apps posted from", pl.when(_client.count() > 0).then(_client.drop_nulls().n_unique())),
     _by_depth("client_entropy", "variety of apps posted from, in bits", entropy(_client)),
-    Feature("main_client_share", "share of posts from its main app", mode_share(_client), "share"),
+    Feature(
+        "main_client_share",
+        "share of posts from its main app",
+        mode_share(_client),
+        "share",
+        posts=posts_sharing(_client),
+    ),
     _share("picture", "posts with pictures", pl.col("image_count") > 0),
     Feature("richness", "mix of posts with and without pictures, in bits", entropy(pl.col("image_count") > 0)),
 ]
@@ -89,6 +129,8 @@ FEATURES = [
 
 class ContentFeatures(FeatureGroup):
     """Statistics of an account's posts: length, markup, repetition, responses, apps and pictures."""
+
+    traces_posts = True
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         texts = dict.fromkeys(("hashtags", "mentions"), without_addresses(_text))

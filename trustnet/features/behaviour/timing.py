@@ -19,6 +19,7 @@ from trustnet.features.base import (
     significantly_above,
     simpson_index,
 )
+from trustnet.features.counted_posts import posts_sharing, posts_where, posts_with_most
 from trustnet.features.table import FeatureTable
 from trustnet.features.units import format_duration
 
@@ -48,7 +49,12 @@ def _with_enough_gaps(value: pl.Expr) -> pl.Expr:
 def _repetition(name: str, what: str, values: pl.Expr, monotone_direction: int, portable: bool = False) -> Feature:
     """Build the feature "chance that two `what`": the chance that two of `values` are equal."""
     chance = _with_enough_gaps(simpson_index(values))
-    return Feature(name, f"chance that two {what}", chance, "share", monotone_direction, portable)
+    posts = posts_sharing(values)
+    return Feature(name, f"chance that two {what}", chance, "share", monotone_direction, portable, posts=posts)
+
+
+def _gap_share(name: str, what: str, holds: pl.Expr) -> Feature:
+    return Feature(name, f"share of {what}", holds.mean(), "share", posts=posts_where(holds))
 
 
 def _if_repeated(times: pl.Expr, description: str, *values: pl.Expr) -> pl.Expr:
@@ -65,14 +71,20 @@ def _longest_rest() -> pl.Expr:
     return pl.max_horizontal(hours.diff().max(), hours.min() + 24 - hours.max()) - 1
 
 
-_at_night = pl.min_horizontal(((_active_hours + start) % 24 < _NIGHT_HOURS).sum() for start in range(24))
+def _is_in_night(hours: pl.Expr, shift: int | pl.Expr) -> pl.Expr:
+    return (hours + shift) % 24 < _NIGHT_HOURS
+
+
+_by_night = [_is_in_night(_active_hours, shift).sum() for shift in range(24)]
+_at_night = pl.min_horizontal(_by_night)
+_quietest_shift = pl.min_horizontal(count * 24 + shift for shift, count in enumerate(_by_night)) % 24
 
 # By the coarsest precision of times that supports them.
 FEATURES = {
     DAY: [
         _by_depth("span_days", "days that its latest posts cover", _with_gaps(_span_days)),
         _by_depth("posts_per_day", "recent posts a day", _with_gaps(_time.count() / (_span_days + 1))),
-        _by_depth("gap_longest", "longest pause", _gap.max(), "seconds"),
+        _by_depth("gap_longest", "longest pause", _gap.max(), "seconds", posts=posts_with_most(_gap)),
     ],
     HOUR: [
         _by_depth("hour_entropy", "variety of its posting hours, in bits", _with_gaps(entropy(_hour))),
@@ -89,12 +101,14 @@ FEATURES = {
                 "its quietest six hours of the day hold {} of its {} active hours", _at_night, _active_hours.len()
             ),
             conduct=significantly_above(_at_night, _active_hours.len(), 0.05),
+            posts=posts_where(_is_in_night(pl.col("active_hour"), _quietest_shift)),
         ),
         _portable(
             "rests_per_day",
             "pauses of six hours or more, a day",
             _with_enough_gaps((_gap >= _NIGHT_HOURS * HOUR).sum() / (_span_days + 1)),
             monotone_direction=-1,
+            posts=posts_where(_gap >= _NIGHT_HOURS * HOUR),
         ),
     ],
     MINUTE: [
@@ -112,6 +126,7 @@ FEATURES = {
             "share of pauses of one length",
             _with_gaps(mode_share((_gap / 60).round()), 2),
             "share",
+            posts=posts_sharing((_gap / 60).round()),
         ),
         _portable(
             "burst_share",
@@ -121,18 +136,26 @@ FEATURES = {
             1,
             quote=pl.format("{} of {} pauses last a minute or less", _bursts, _gap.count()),
             conduct=significantly_above(_bursts, _gap.count(), 0.7),
+            posts=posts_where(_gap <= 60),
         ),
-        Feature("session_share", "share of posts within 15 minutes of the last", (_gap <= 900).mean(), "share"),
+        _gap_share("session_share", "posts within 15 minutes of the last", _gap <= 900),
         _portable(
             "follow_up_share",
             "share of pauses of 2 to 15 minutes",
             _with_gaps(_gap.is_between(120, 900).mean(), 4),
             "share",
             -1,
+            posts=posts_where(_gap.is_between(120, 900)),
         ),
-        Feature("night_gap_share", "share of pauses as long as a night", _gap.is_between(21600, 57600).mean(), "share"),
-        Feature("daily_gap_share", "share of pauses of about a day", _gap.is_between(82800, 90000).mean(), "share"),
-        _by_depth("minute_repeat_share", "share of posts at one minute past", _with_gaps(mode_share(_minute)), "share"),
+        _gap_share("night_gap_share", "pauses as long as a night", _gap.is_between(21600, 57600)),
+        _gap_share("daily_gap_share", "pauses of about a day", _gap.is_between(82800, 90000)),
+        _by_depth(
+            "minute_repeat_share",
+            "share of posts at one minute past",
+            _with_gaps(mode_share(_minute)),
+            "share",
+            posts=posts_sharing(_minute),
+        ),
         _portable(
             "gap_change",
             "change from one pause to the next",
@@ -160,6 +183,7 @@ FEATURES = {
                 format_duration(_equal_gaps.median()),
             ),
             conduct=significantly_above(_equal_gaps.len(), _gap.count(), 0.25),
+            posts=posts_where(_fine_gap == mode_of(_fine_gap)),
         ),
         _repetition("equal_minutes", "posts are at one minute past", _minute, 1),
         _portable(
@@ -176,6 +200,7 @@ FEATURES = {
                 mode_of(_past_the_hour),
             ),
             conduct=significantly_above(mode_count(_past_the_hour), _past_the_hour.count(), 0.3),
+            posts=posts_where(_past_the_hour == mode_of(_past_the_hour)),
         ),
         _portable(
             "daily_schedule",
@@ -190,6 +215,7 @@ FEATURES = {
                 _scheduled.len(),
             ),
             conduct=significantly_above(_scheduled.len(), _clock_minute.count(), 0.2),
+            posts=posts_where(_clock_minute == mode_of(_clock_minute)),
         ),
     ],
 }
@@ -197,6 +223,8 @@ FEATURES = {
 
 class TimingFeatures(FeatureGroup):
     """Features of posting times. Each is withheld from an account whose times are too coarse for it."""
+
+    traces_posts = True
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "created_at" not in windows.posts:

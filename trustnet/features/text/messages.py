@@ -51,6 +51,7 @@ class MessageFeatures(SemanticFeatures):
     """Each account's mean message features, its sentiment and its topic authority."""
 
     gives_scalars = True
+    traces_posts = False
 
     def per_post(self, windows: Windows, device: str) -> pl.DataFrame:
         """Return the posts, with `sentiment` and the message columns."""

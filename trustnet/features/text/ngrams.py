@@ -21,6 +21,7 @@ class NgramFeatures(FeatureGroup):
     """Sparse n-gram counts of an account's posts, its posting apps and its profile texts."""
 
     gives_scalars = False
+    traces_posts = True
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         posts, users = windows.posts, windows.users.with_row_index(ACCOUNT)

@@ -26,6 +26,7 @@ class SemanticFeatures(FeatureGroup):
     """
 
     gives_scalars = False
+    traces_posts = True
 
     encoder: str = DEFAULT_ENCODER
     max_tokens: PositiveInt = 128

@@ -16,6 +16,7 @@ from trustnet.features.base import (
     simpson_index,
     text_key,
 )
+from trustnet.features.counted_posts import posts_sharing, posts_where
 from trustnet.features.table import FeatureTable
 
 _MIN_POSTS = 3
@@ -35,34 +36,43 @@ _posts = _text.count()
 
 
 def _feature(name: str, description: str, value: pl.Expr, monotone_direction: int, **evidence: Any) -> Feature:
-    """Build a portable share that is missing for an account with too few posts. `evidence` is `quote` and `conduct`."""
+    """Build a portable share that is missing for an account with too few posts. `evidence` goes to `Feature`."""
     value = pl.when(_posts >= _MIN_POSTS).then(value)
     return Feature(name, description, value, "share", monotone_direction, portable=True, **evidence)
 
 
-def _share(name: str, what: str, count: pl.Expr, monotone_direction: int, conduct_from: float | None = None) -> Feature:
-    """Build the share of own posts that `what`. From the share `conduct_from`, it is evidence of conduct."""
+def _share(
+    name: str, what: str, counted: tuple[pl.Expr, pl.Expr], monotone_direction: int, conduct_from: float | None = None
+) -> Feature:
+    """Build the share of own posts that `what`. From the share `conduct_from`, it is evidence of conduct.
+
+    `counted` is the number of those posts, and their list.
+    """
+    count, posts = counted
     quote = pl.format(f"{{}} of {{}} posts {what}", count, _posts)
     conduct = None if conduct_from is None else significantly_above(count, _posts, conduct_from)
-    return _feature(
-        name, f"share of own posts that {what}", count / _posts, monotone_direction, quote=quote, conduct=conduct
-    )
+    description = f"share of own posts that {what}"
+    return _feature(name, description, count / _posts, monotone_direction, quote=quote, conduct=conduct, posts=posts)
 
 
-def _repeats(keys: pl.Expr) -> pl.Expr:
-    return keys.count() - keys.drop_nulls().n_unique()
+def _where(holds: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    return holds.sum(), posts_where(holds)
+
+
+def _repeats(keys: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    return keys.count() - keys.drop_nulls().n_unique(), posts_sharing(keys)
 
 
 FEATURES = [
-    _share("own_link_share", "have a link", pl.col("has_link").sum(), 1, 0.9),
-    _share("own_contact_share", "give contact details", pl.col("has_contact").sum(), 1, 0.1),
-    _share("own_promotion_share", "advertise or offer a prize", pl.col("promotes").sum(), 1, 0.5),
+    _share("own_link_share", "have a link", _where(pl.col("has_link")), 1, 0.9),
+    _share("own_contact_share", "give contact details", _where(pl.col("has_contact")), 1, 0.1),
+    _share("own_promotion_share", "advertise or offer a prize", _where(pl.col("promotes")), 1, 0.5),
     _share("own_copy_share", "repeat an earlier text", _repeats(pl.col("words_key")), 1, 0.3),
     _share("own_template_share", "open as an earlier one does", _repeats(_opening), 1, 0.6),
-    _share("own_reply_share", "reply to someone", pl.col("is_reply").sum(), -1),
-    _share("own_mention_share", "mention someone", pl.col("has_mention").sum(), -1),
-    _share("own_emoticon_share", "have emoji or laughter", pl.col("has_emoticon").sum(), -1),
-    _share("own_short_share", "are a few words long", (_size < 30).sum(), -1),
+    _share("own_reply_share", "reply to someone", _where(pl.col("is_reply")), -1),
+    _share("own_mention_share", "mention someone", _where(pl.col("has_mention")), -1),
+    _share("own_emoticon_share", "have emoji or laughter", _where(pl.col("has_emoticon")), -1),
+    _share("own_short_share", "are a few words long", _where(_size < 30), -1),
     _feature(
         "own_site_share",
         "share of own posts that link to one site",
@@ -70,14 +80,29 @@ FEATURES = [
         1,
         quote=pl.format("{} of {} posts link to one site, {}", mode_count(_site), _posts, mode_of(_site)),
         conduct=significantly_above(mode_count(_site), _posts, 0.5),
+        posts=posts_where(_site == mode_of(_site)),
     ),
-    _feature("own_equal_openings", "chance that two own posts open alike", simpson_index(_opening, _MIN_POSTS), 1),
-    _feature("own_size_variation", "variation in the length of its own posts", _size.std() / _size.mean(), -1),
+    _feature(
+        "own_equal_openings",
+        "chance that two own posts open alike",
+        simpson_index(_opening, _MIN_POSTS),
+        1,
+        posts=posts_sharing(_opening),
+    ),
+    _feature(
+        "own_size_variation",
+        "variation in the length of its own posts",
+        _size.std() / _size.mean(),
+        -1,
+        posts=posts_where(_size.is_not_null()),
+    ),
 ]
 
 
 class StyleFeatures(FeatureGroup):
     """Platform-independent shares of an account's own posts: links, adverts, copies, replies and emoticons."""
+
+    traces_posts = True
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "text" not in (posts := windows.posts):

@@ -11,6 +11,7 @@ class TunedTextFeatures(TextClassifierFeatures):
     """The mean class logits of an account's posts."""
 
     gives_scalars = False
+    traces_posts = True
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if (posts := windows.worded_posts()).is_empty():
