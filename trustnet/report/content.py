@@ -10,8 +10,9 @@ from trustnet.core.console import log
 from trustnet.core.errors import InputError
 from trustnet.data.io.cells import FORMULA_START
 from trustnet.data.labels import GENUINE
+from trustnet.data.schema import USERS
 from trustnet.report.charts import COLOURS, rounded
-from trustnet.report.evidence import MAX_CHARACTERS, ROW, evidence, packed, reasons_of, shortened
+from trustnet.report.evidence import MAX_CHARACTERS, ROW, evidence, field_name, packed, reasons_of, shortened
 from trustnet.report.grading import grading, worst_mistakes
 from trustnet.report.groups import Groups, can_have_groups
 from trustnet.report.population import patterns, score_histogram
@@ -21,7 +22,7 @@ from trustnet.report.selection import Selection
 from trustnet.report.survey import Survey
 from trustnet.report.thumbnails import thumbnails
 from trustnet.report.times import reason_in_zone
-from trustnet.report.topics import POSTS_FOR_TOPICS, topic_mixes
+from trustnet.report.topics import topic_counts
 from trustnet.report.translation import Translator
 
 _NAME_CHARACTERS = 100
@@ -64,7 +65,9 @@ def page_content(
         "mistakes": ids.gather(mistakes).to_list(),
         "named": ids.gather(named).to_list(),
         "zone": str(report.zone),
-        "postsForTopics": POSTS_FOR_TOPICS,
+        "hasPosts": report.shards.posts > 0,
+        "isDated": "created_at" in report.accounts.posts,
+        "fieldNames": {name: translator.format(field_name(name)) for name in report.accounts.users.columns if name in USERS.columns},
         "gapNames": list(map(translator.sentence, GAP_NAMES)),
         "colours": COLOURS,
         "formulaStart": FORMULA_START,
@@ -126,7 +129,7 @@ def _by_networks(report: ReportData, rows: np.ndarray) -> tuple[list[dict[str, A
     if not len(rows):
         return [], {}
     windows, found, failures = report.cut(report.of_rows(rows)), {}, {}
-    makers: dict[str, Callable[..., dict[int, Any]]] = {"topics": topic_mixes, "pictures": thumbnails}
+    makers: dict[str, Callable[..., dict[int, Any]]] = {"topics": topic_counts, "pictures": thumbnails}
     for name, make in makers.items():
         try:
             found[name] = make(report, windows)

@@ -20,6 +20,15 @@ ROW = "row"
 MAX_CHARACTERS = 600
 
 _POST_COLUMNS = "is_notice is_repost repost_of reply_to client likes reposts comments image_count".split()
+_FIELD_NAMES = {
+    "user_id": "id",
+    "created_at": "opened on",
+    "observed_at": "crawled on",
+    "following": "accounts followed",
+    "post_count": "posts in all",
+    "listed": "lists that it is on",
+    "level": "platform level",
+}
 _LATEST, _SHARED = "latest", "shared"
 _MIN_RANKED = 8
 
@@ -32,6 +41,11 @@ def packed(table: pl.DataFrame) -> str:
 def shortened(text: pl.Expr, characters: int = MAX_CHARACTERS) -> pl.Expr:
     """Cut `text` to `characters`, and show where it is cut."""
     return pl.when(text.str.len_chars() > characters).then(text.str.slice(0, characters) + "…").otherwise(text)
+
+
+def field_name(column: str) -> str:
+    """Return what the page calls a `column` of the profile."""
+    return _FIELD_NAMES.get(column, column.replace("_", " "))
 
 
 def reasons_of(scores: pl.DataFrame) -> pl.Series:

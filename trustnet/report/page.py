@@ -21,7 +21,7 @@ from trustnet.report.translation import Translator
 
 _ASSETS = Path(__file__).parent / "assets"
 # They share one scope, and run in this order.
-_SCRIPTS = ["content", "marks", "conflicts", "downloads", "table", "charts", "account", "groups", "main"]
+_SCRIPTS = "content marks conflicts downloads table charts posts account group_pictures groups main".split()
 
 
 def write_report(

@@ -1,7 +1,7 @@
 """The report in other languages. A catalogue in `locales/` maps each English text to its translation.
 
-In a key, `{}` stands for a number, and `{name}` for a text that is translated in its turn. What has no entry, such as
-the description of a user's own feature, stays in English.
+In the key of a reason, `{}` stands for a number, `{signal}` for a feature's description, and any other name for a text
+that is translated in its turn. What has no entry, such as the description of a user's own feature, stays in English.
 """
 
 import re
@@ -15,7 +15,9 @@ from trustnet.core.errors import InputError
 from trustnet.report.charts import Chart
 
 _LOCALES = Path(__file__).parent / "locales"
-_NUMBER = r"-?\d[\d.,:]*(?:e[-+]?\d+)?%?"
+_FILLED_BY_THE_PAGE = "page"
+_SIGNALS = ("signal", "signal2")
+_NUMBER = r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?%?"
 
 
 class Translator:
@@ -26,10 +28,13 @@ class Translator:
         if language not in languages:
             raise InputError(f"The report has no language {language!r}. Choose from: {', '.join(languages)}.")
         self.language, self.catalogue = language, dict[str, str]()
+        templates = list[str]()
         for path in sorted((_LOCALES / language).glob("*.yaml")):
-            self.catalogue |= yaml.load(path.read_bytes(), yaml.BaseLoader)  # which reads `yes` as text
+            entries = yaml.load(path.read_bytes(), yaml.BaseLoader)  # which reads `yes` as text
+            self.catalogue |= entries
+            templates += [key for key in entries if "{" in key and path.stem != _FILLED_BY_THE_PAGE]
         # The template with the most words of its own is the likeliest to have made a sentence.
-        templates = sorted((key for key in self.catalogue if "{" in key), key=lambda key: -len(re.sub("{.*?}", "", key)))
+        templates.sort(key=lambda key: -len(re.sub("{.*?}", "", key)))
         self._templates = [(*_pattern(key), self.catalogue[key]) for key in templates]
 
     def format(self, template: str, *values: object) -> str:
@@ -45,8 +50,11 @@ class Translator:
             if found := pattern.fullmatch(english):
                 fields = list(zip(names, found.groups(), strict=True))
                 numbers = [value for name, value in fields if not name]
-                return translation.format(*numbers, **{name: self.sentence(value) for name, value in fields if name})
+                return translation.format(*numbers, **{name: self._field(name, text) for name, text in fields if name})
         return english
+
+    def _field(self, name: str, text: str) -> str:
+        return self.catalogue.get(text, text) if name in _SIGNALS else self.sentence(text)
 
     def chart(self, chart: Chart) -> Chart:
         """Translate the words of `chart`. A trace that has `customdata` is labelled with ids, which are left alone."""
@@ -66,6 +74,6 @@ class Translator:
 def _pattern(template: str) -> tuple[re.Pattern[str], list[str]]:
     """The expression that matches what `template` makes, and the name of each of its groups."""
     parts = [(words, name) for words, name, _, _ in Formatter().parse(template)]
-    groups = {None: "", "": f"({_NUMBER})"}
+    groups = {None: "", "": f"({_NUMBER})"} | dict.fromkeys(_SIGNALS, "([^:]+)")
     pattern = "".join(re.escape(words) + groups.get(name, "(.+)") for words, name in parts)
     return re.compile(pattern), [name for _, name in parts if name is not None]
