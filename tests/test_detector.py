@@ -1,6 +1,7 @@
 """One contract, run over every shipped method."""
 
 import json
+import re
 import shutil
 
 import polars as pl
@@ -10,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import trustnet
 from trustnet import Detector, InputError, synthesize
+from trustnet.report.translation import Translator
 
 SAME = {"abs_tol": 1e-4, "rel_tol": 0}
 
@@ -43,6 +45,12 @@ def test_new_accounts_are_scored(trained, new):
     assert set(scores.filter(verdict="fake")["kind"]) <= {"repost", "lottery"}
     assert scores.filter(pl.col("verdict") != "fake")["kind"].count() == 0
     assert (scores["reasons"] != "").all()
+
+
+def test_reasons_come_in_chinese(trained, new):
+    reasons, chinese = trained.score(new)["reasons"].str.split("; ").explode().unique(), Translator("zh")
+    missing = sorted(reason for reason in reasons if re.search("[a-z]{2}", chinese.sentence(reason)))
+    assert not missing, "Add to trustnet/report/locales/zh what these need:\n" + "\n".join(missing)
 
 
 def test_a_saved_model_scores_as_it_did(trained, new, tmp_path):

@@ -1,5 +1,6 @@
 """What the page shows: the values for its template, and the data for its scripts."""
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -39,8 +40,11 @@ def page_content(
         details: How many of the likeliest fakes have topics and pictures.
         translator: The language of reasons and charts.
     """
-    groups, survey, mistakes, graded = Groups.of(report), Survey.of(report), worst_mistakes(report), grading(report)
-    selection = Selection.of(report, named, details, mistakes, groups.members[ROW].to_numpy())
+    mistakes, graded = worst_mistakes(report), grading(report)
+    detailed = np.array(list(dict.fromkeys([*named, *report.ranked[:details], *mistakes[: 2 * details]])), int)
+    by_networks, failures = _by_networks(report, detailed)  # first, since they need the most memory
+    groups, survey = Groups.of(report), Survey.of(report)
+    selection = Selection.of(report, named, detailed, mistakes, groups.members[ROW].to_numpy())
     part_of, parts = np.zeros(len(report), int), list[str]()
     for rows, part in evidence(report, selection, groups.shared):
         part_of[rows] = len(parts)
@@ -52,7 +56,6 @@ def page_content(
     }
     table, reasons = _table(report, selection.listed, groups, part=pl.Series(part_of), signature=survey.signatures)
     ids, is_usual = report.accounts.users["user_id"], (report.scores["verdict"] == GENUINE).to_numpy()
-    by_networks, failures = _by_networks(report, selection.detailed)
     content = {
         "accounts": table,
         "reasons": [translator.sentence(reason_in_zone(reason, report.zone)) for reason in reasons],
@@ -67,7 +70,7 @@ def page_content(
         "zone": str(report.zone),
         "hasPosts": report.shards.posts > 0,
         "isDated": "created_at" in report.accounts.posts,
-        "fieldNames": {name: translator.format(field_name(name)) for name in report.accounts.users.columns if name in USERS.columns},
+        "fieldNames": {name: translator.format(field_name(name)) for name in USERS.columns},
         "gapNames": list(map(translator.sentence, GAP_NAMES)),
         "colours": COLOURS,
         "formulaStart": FORMULA_START,
@@ -136,5 +139,6 @@ def _by_networks(report: ReportData, rows: np.ndarray) -> tuple[list[dict[str, A
         except InputError as error:  # the scores stand without these
             failures[name] = str(error)
             log.warning(f"The report has no {name}. {error}")
+        gc.collect()  # a network holds reference cycles, and its weights should go before the next are loaded
     accounts = enumerate(windows.users["user_id"])
     return [{"id": id} | {name: some.get(row) for name, some in found.items()} for row, id in accounts], failures

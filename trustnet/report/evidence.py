@@ -74,7 +74,9 @@ def evidence(report: ReportData, selection: Selection, shared: pl.DataFrame) -> 
             accounts = pl.DataFrame({ROW: rows.astype(np.uint32), "is_named": is_named}).with_row_index(ACCOUNT)
             lists = _lists(report, selection, windows, accounts.filter(has_posts), shared)
             histograms = {name: (100 * shares).round(1) for name, shares in rhythms(windows).items()}
-            by_account = lists.group_by(ACCOUNT).agg(lists=pl.struct("about", "total", "is_ranked", "posts"))
+            by_account = (
+                lists.sort("about").group_by(ACCOUNT).agg(lists=pl.struct("about", "total", "is_ranked", "posts"))
+            )
             by_account = by_account.join(_posts(windows, lists), ACCOUNT)
             part = part.hstack(windows.per_account(by_account)).with_columns(**histograms)
         yield rows, packed(part)
@@ -113,4 +115,4 @@ def _posts(windows: Windows, lists: pl.DataFrame) -> pl.DataFrame:
         posts = posts.with_columns(text=pl.when("is_named").then("text").otherwise(shortened(pl.col("text"))))
     columns = [name for name in ("text", "gap", *_POST_COLUMNS) if name in posts]
     post = pl.struct(*columns, number=POST_NUMBER, time=time_label())
-    return posts.select(ACCOUNT, posts=post).group_by(ACCOUNT).agg("posts")
+    return posts.sort(POST_NUMBER).select(ACCOUNT, posts=post).group_by(ACCOUNT).agg("posts")

@@ -32,7 +32,9 @@ def reason_posts(report: ReportData, windows: Windows, reasons: pl.DataFrame) ->
             yield from (_counted if group.gives_scalars else _ranked)(report, group, windows, reasons)
 
 
-def _counted(report: ReportData, group: FeatureGroup, windows: Windows, reasons: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _counted(
+    report: ReportData, group: FeatureGroup, windows: Windows, reasons: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
     table = group.compute(windows, report.detector.device)
     for name, posts in table.counted.items():
         is_about = _is_about(reasons, table, name)

@@ -104,7 +104,9 @@ class ReportData:
             for _, part in self._parts(rows)
         )
         posts = pl.concat([self.accounts.posts.clear(), *(part.drop(ACCOUNT) for part in parts)], how="diagonal")
-        return replace(self.accounts, users=self.accounts.users[rows], posts=posts, follows=self.accounts.follows.clear())
+        return replace(
+            self.accounts, users=self.accounts.users[rows], posts=posts, follows=self.accounts.follows.clear()
+        )
 
     def windows(self, rows: np.ndarray | None = None) -> Iterator[tuple[np.ndarray, Windows]]:
         """Yield the windows of the accounts at `rows`, or of all, shard by shard. Each comes after its own rows."""

@@ -44,7 +44,9 @@ def read_ids(accounts: AccountIds) -> pl.Series:
 
 def rows_of(ids: pl.Series, users: pl.DataFrame) -> np.ndarray:
     """Return the row in `users` of each of `ids`, and refuse an id that is not there."""
-    rows = ids.to_frame("user_id").join(users.select("user_id").with_row_index(), "user_id", "left", maintain_order="left")
+    rows = ids.to_frame("user_id").join(
+        users.select("user_id").with_row_index(), "user_id", "left", maintain_order="left"
+    )
     if len(unknown := rows.filter(pl.col("index").is_null())["user_id"]):
         raise InputError(f"The data has no account {first_few(unknown)}. Give user_id values, or a file of them.")
     return rows["index"].to_numpy()
@@ -57,34 +59,23 @@ class Selection:
     Attributes:
         listed: Those with their profile and reasons, from the likeliest fake down.
         with_posts: Those that also have their rhythm and the posts behind their reasons.
-        detailed: Those that also have topics and pictures.
         named: Those that the user asked for, which have every post that the model read.
     """
 
     listed: np.ndarray
     with_posts: np.ndarray
-    detailed: np.ndarray
     named: np.ndarray
 
     @classmethod
-    def of(cls, report: ReportData, named: np.ndarray, details: int, mistakes: np.ndarray, members: np.ndarray) -> Self:
-        """Select the rows.
-
-        Args:
-            report: The scored input.
-            named: The rows that the user asked for.
-            details: How many of the likeliest fakes have topics and pictures.
-            mistakes: The rows of the worst mistakes.
-            members: The rows that are in a group.
-        """
+    def of(cls, report: ReportData, named: np.ndarray, *others: np.ndarray) -> Self:
+        """Select the rows of `report`. Posts come with `named`, with `others`, and with all that are not genuine."""
         ranked, is_genuine = report.ranked, (report.scores["verdict"] == GENUINE).to_numpy()
-        detailed = np.array(list(dict.fromkeys([*named, *ranked[:details], *mistakes[: 2 * details]])), int)
         first = ranked[np.argsort(is_genuine[ranked], kind="stable")][:MAX_LISTED]
-        with_posts = np.unique(np.concatenate([first[~is_genuine[first]], detailed, mistakes, members]))
+        with_posts = np.unique(np.concatenate([first[~is_genuine[first]], named, *others]))
         # Every labelled account is listed, so that the download of labels loses none.
         labelled = np.flatnonzero(report.accounts.users["label"].is_not_null())
         listed = ranked[np.isin(ranked, np.concatenate([first, with_posts, labelled]))]
-        return cls(listed, with_posts, detailed, named)
+        return cls(listed, with_posts, named)
 
     @property
     def posts_per_account(self) -> int:

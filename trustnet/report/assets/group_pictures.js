@@ -3,12 +3,19 @@
 const ACT_COLOURS = "#009e73 #e69f00 #cc79a7 #56b4e9 #332288 #999933 #882255 #44aa99 #aa4499 #117733 #661100 #777".split(" ");
 const HIDDEN_AXIS = { visible: false, fixedrange: true };
 const NAME_CHARACTERS = 16;
+const MAX_NAMED = 24; // more names would overlap
 
 const hoverText = (account) => escapeHtml(joined(account.name, account.id));
+const shortName = (account) => escapeHtml([...nameOf(account)].slice(0, NAME_CHARACTERS).join(""));
 
 function onCircle(count, radius) {
   const angles = Array.from({ length: count }, (_, place) => (2 * Math.PI * place) / count);
   return { x: angles.map((angle) => radius * Math.sin(angle)), y: angles.map((angle) => radius * Math.cos(angle)) };
+}
+
+function labelSide(x, y) {
+  if (Math.abs(x) < 0.01) return y > 0 ? "top center" : "bottom center";
+  return x > 0 ? "middle right" : "middle left";
 }
 
 // A bipartite graph, with the members around the acts.
@@ -18,7 +25,7 @@ function groupNetwork(drawn, acts) {
     const members = uses.map(({ user_id }) => drawn.indexOf(byId.get(user_id)));
     const ends = (axis) => members.flatMap((member) => [outer[axis][member], inner[axis][act], null]);
     const line = { width: 1, color: ACT_COLOURS[act] };
-    return { x: ends("x"), y: ends("y"), mode: "lines", line, opacity: 0.35, hoverinfo: "skip" };
+    return { x: ends("x"), y: ends("y"), mode: "lines", line, opacity: 0.5, hoverinfo: "skip" };
   });
   const actNodes = {
     ...inner,
@@ -30,14 +37,17 @@ function groupNetwork(drawn, acts) {
   };
   const memberNodes = {
     ...outer,
-    mode: "markers",
-    text: drawn.map(hoverText),
+    mode: drawn.length <= MAX_NAMED ? "markers+text" : "markers",
+    text: drawn.map(shortName),
+    textposition: outer.x.map((x, place) => labelSide(x, outer.y[place])),
+    hovertext: drawn.map(hoverText),
+    cliponaxis: false,
     customdata: drawn.map(({ id }) => id),
     marker: { size: 13, color: drawn.map(({ verdict }) => content.colours[verdict]) },
     hoverinfo: "text",
   };
   const axes = { xaxis: { ...HIDDEN_AXIS }, yaxis: { ...HIDDEN_AXIS, scaleanchor: "x" } };
-  return plot([...edges, actNodes, memberNodes], { ...axes, showlegend: false, margin: { t: 4, r: 4, b: 4, l: 4 } });
+  return plot([...edges, actNodes, memberNodes], { ...axes, showlegend: false, margin: { t: 16, r: 4, b: 16, l: 4 } });
 }
 
 function groupTimeline(drawn, acts) {
@@ -53,8 +63,7 @@ function groupTimeline(drawn, acts) {
       hoverinfo: "text",
     };
   });
-  const names = drawn.map((account) => escapeHtml([...nameOf(account)].slice(0, NAME_CHARACTERS).join("")));
-  const ticks = drawn.length <= 24 ? { tickvals: [...drawn.keys()], ticktext: names } : { showticklabels: false };
+  const ticks = { tickvals: [...drawn.keys()], ticktext: drawn.map(shortName), showticklabels: drawn.length <= MAX_NAMED };
   // Numbers read the same in every language. An axis of dates alone shows no clock.
   const hasClock = traces.some(({ x }) => x.some((time) => time.includes(":")));
   const withClock = hasClock ? [{ dtickrange: [null, 86399999], value: "%H:%M\n%Y-%m-%d" }] : [];

@@ -8,8 +8,8 @@ posts in all: 微博数
 likes given: 点赞次数
 lists that it is on: 被加入的列表数
 platform level: 账号等级
-verified: 已认证
-default avatar: 使用默认头像
+verified: 是否认证
+default avatar: 是否使用默认头像
 followers per account followed: 粉丝数与关注数之比
 share of its ties that are followers: 粉丝在关注关系中的占比
 accounts followed, squared, per follower: 关注数的平方与粉丝数之比
@@ -28,16 +28,16 @@ characters in the description: 简介字数
 digits in the screen name: 昵称中的数字个数
 digits in the name: 姓名中的数字个数
 digits in the description: 简介中的数字个数
-a link or contact details in the description: 简介含链接或联系方式
-location filled in: 填写了所在地
-url filled in: 填写了个人网址
-gender filled in: 填写了性别
-birthday filled in: 填写了生日
-education filled in: 填写了教育经历
-company filled in: 填写了公司
-occupation filled in: 填写了职业
-hometown filled in: 填写了家乡
-tags filled in: 填写了个人标签
+a link or contact details in the description: 简介是否含链接或联系方式
+location filled in: 是否填写所在地
+url filled in: 是否填写个人网址
+gender filled in: 是否填写性别
+birthday filled in: 是否填写生日
+education filled in: 是否填写教育经历
+company filled in: 是否填写公司
+occupation filled in: 是否填写职业
+hometown filled in: 是否填写家乡
+tags filled in: 是否填写个人标签
 
 # Timing
 days that its latest posts cover: 近期博文跨越的天数
@@ -173,6 +173,7 @@ likes of its posts, from 0 to 1: 博文获得的点赞（0 至 1）
 positive posts: 正面博文的比例
 negative posts: 负面博文的比例
 mean sentiment, from -1 to 1: 平均情感倾向（-1 至 1）
+positive share of its emotional posts: 带情绪的博文中正面的占比
 how well known it is: 知名度
 its influence: 影响力
 its reputation: 信誉度

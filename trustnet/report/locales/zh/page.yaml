@@ -16,7 +16,9 @@ Groups: 群组
 Patterns: 整体规律
 Accuracy: 准确度
 "Read: accounts {}, posts {}, pictures {}, labels {}.": "共读取 {} 个账号、{} 条博文、{} 张图片、{} 条标注。"
-"Dropped: repeated posts {}, rows that joined nothing {}, records with no account or public post {}.": "已丢弃 {} 条重复博文、{} 行对应不到账号的数据、{} 条不含账号或公开博文的记录。"
+"Repeated posts dropped: {}.": "已去除 {} 条重复博文。"
+"Rows that joined no account: {}.": "有 {} 行数据对应不到账号。"
+"Records with no account or public post: {}.": "有 {} 条记录不含账号或公开博文。"
 "Times are in {}.": "时区：{}。"
 Asia/Shanghai: 北京时间
 "The model ({}) learnt from {} labels. Its probabilities assume that {}% of accounts are fake, and “fake” starts at {}.": "模型（{}）由 {} 条标注训练而成。计算概率时假定虚假账号占 {}%，概率达到 {} 才可能判为“虚假”。"
@@ -118,7 +120,7 @@ Where it may be altered: 疑似篡改的区域
 "fit to the text {}": "图文一致性 {}"
 "forgery {}": "伪造得分 {}"
 Red marks where a picture may be altered. Screenshots, collages and filters often score as forged.: 红色为疑似篡改的区域。截图、拼图和加了滤镜的图片常被误判为伪造。
-Shared with its group: 与群组成员雷同的博文
+Shared with its group: 参与群组共同行为的博文
 Latest posts: 最新博文
 Posts: 博文
 The data has no posts of this account.: 数据中没有该账号的博文。

@@ -1,8 +1,8 @@
 # The sentences of reasons. In a translation, {0} and {1} are the numbers of the key, in order.
 
 "{signal}: {value} (genuine accounts: typically {usual})": "{signal}：{value}（正常账号通常为 {usual}）"
-"{signal}: yes (genuine accounts: typically no)": "{signal}：是（正常账号通常为否）"
-"{signal}: no (genuine accounts: typically yes)": "{signal}：否（正常账号通常为是）"
+"{signal}: yes (genuine accounts: typically no)": "{signal}：是（正常账号通常为“否”）"
+"{signal}: no (genuine accounts: typically yes)": "{signal}：否（正常账号通常为“是”）"
 "{signal}: {value}": "{signal}：{value}"
 "{signal}: like fake accounts": "{signal}与虚假账号相似"
 "{signal}: like genuine accounts": "{signal}与正常账号相似"

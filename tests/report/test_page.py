@@ -1,17 +1,14 @@
 """The report, in a real browser with no network."""
 
-import shutil
+import re
 
 import polars as pl
 import pytest
 import yaml
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import trustnet
 from trustnet import Detector, read_accounts, synthesize
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on the PATH")
 
 HOSTILE = '</script><img src=x onerror="document.title=1"><b>粗体</b>{{7*7}}<!--'
 HOSTILE_ID = '=1+1,"<a href="https://example.org">x</a>'
@@ -33,7 +30,8 @@ def new(tmp_path_factory):
         folder / "users.parquet"
     )
     (folder / "users.csv").unlink()
-    posts.with_columns(renamed, hostile("text")).write_parquet(folder / "posts.parquet")
+    wordless = pl.when(pl.col("user_id") == "synthetic-000-3").then(pl.lit("[哈哈][哈哈]")).otherwise("text")
+    posts.with_columns(text=wordless).with_columns(renamed, hostile("text")).write_parquet(folder / "posts.parquet")
     return folder
 
 
@@ -49,34 +47,9 @@ def report(trained, new):
     return new / "report.html"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a file. The test fails if the page throws, logs an error or asks the network for anything."""
-    context, problems = browser.new_context(offline=True), []
-
-    def opened(path):
-        page = context.new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
-        page.goto(path.as_uri())
-        return page
-
-    yield opened
-    context.close()
-    assert problems == []
-
-
 def test_the_overview_agrees_with_the_scores_and_every_chart_is_drawn(visit, report, trained, new):
     page, verdicts = visit(report), trained.score(new)["verdict"]
     expect(page.locator(".counts .fake")).to_have_text(str((verdicts == "fake").sum()))
-    expect(page.locator(".signals .missing")).to_have_text("account ages")
     expect(page.locator("#groups details")).to_have_count(2)
     expect(page.locator("main .plot")).to_have_count(8)
     for plot in page.locator("main .plot").all():
@@ -90,9 +63,9 @@ def test_search_filter_and_sort(visit, report, trained, new):
     cells = page.locator("#table tbody td:first-child")
     page.click("[data-sort=id]")
     expect(cells.first).to_have_text(scores["user_id"].min())
-    page.select_option("#filter", "fake")
+    page.select_option("#verdict", "fake")
     expect(page.locator("#shown")).to_contain_text(f"of {scores.filter(verdict='fake').height}")
-    page.select_option("#filter", "")
+    page.select_option("#verdict", "")
     page.fill("#search", "SYNTHETIC-007")
     expect(cells).to_have_text(["synthetic-007-3"])
 
@@ -102,12 +75,27 @@ def test_details_show_hostile_text_as_text(visit, report):
     page.fill("#search", "粗体")
     page.click("#table tbody tr")
     expect(page.locator("#account h2")).to_have_text(f"{HOSTILE} · {HOSTILE_ID}")
-    expect(page.locator("#account .post").first).to_contain_text(HOSTILE)
+    expect(page.locator("#account .latest .post").first).to_contain_text(HOSTILE)
+    page.locator("#account .rhythm").first.scroll_into_view_if_needed()
     expect(page.locator("#account .js-plotly-plot")).to_have_count(2)
     expect(page.locator("#account figcaption").first).to_contain_text("fit to the text")
     assert page.locator("#account .mask").first.evaluate("image => image.naturalWidth") > 0
     assert page.locator("b, img[src=x], a[href^=http]").count() == 0
     assert page.title() == "trustnet: 300 accounts"
+
+
+def test_texts_without_words_have_no_topic(visit, report, open_account):
+    page = visit(report)
+    expect(open_account(page, "synthetic-000-3").locator(".topics li")).to_have_text([re.compile("no clear topic")])
+
+
+def test_a_reason_about_wording_shows_the_posts_that_sound_most_so(visit, report, open_account):
+    page = visit(report)
+    page.fill("#search", "wording of its posts: like fake accounts")
+    account = open_account(page, page.locator("#table tbody td").first.inner_text())
+    reason = account.locator(".reasons details", has_text="wording of its posts")
+    expect(reason).to_contain_text("The posts that sound most so")
+    assert reason.locator(".post").count() > 0
 
 
 def test_marks_download_as_labels_that_finetune_takes(visit, report, new, run, tmp_path, trained):
