@@ -30,6 +30,7 @@ def main(accounts: Path, pictures: Path, parts: list[str] | None = None, device:
         "clustering": clustering.spectral,
         "large": lambda: commands.large(accounts),
         "exports": lambda: commands.exports(accounts),
+        "report": commands.report,
         "training": lambda: training.steps(device),
         "again": lambda: commands.again(accounts, device, target.type == "cuda"),
     }

@@ -82,10 +82,17 @@ def exports(data: Path) -> Iterator[Row]:
         )
         ratio = f"{times(whole.seconds, tenth.seconds)} the time"
         yield Row("`convert`, 2 GB of JSON", str(whole), f"{tenth}, on 0.2 GB", ratio)
-        command("synth", "--users", 100_000, "--out", folder / "many")
-        cost = command("report", folder / "many", "--out", folder / "a.html")
-        size = f"a file of {(folder / 'a.html').stat().st_size / 1e6:.0f} MB"
-        yield Row("`report`, 100,000 synthetic accounts", str(cost), note=size)
+
+
+def report() -> Iterator[Row]:
+    """The pretrained models cost the same on any input, so each is measured apart from the data."""
+    cases = {"`--details 0`": (60, ["--details", 0]), "with topics": (0, []), "with topics and pictures": (60, [])}
+    for name, (pictures, options) in cases.items():
+        with scratch_with_empty_cache() as folder:
+            command("synth", "--users", 100_000, "--pictures", pictures, "--out", folder / "many")
+            cost = command("report", folder / "many", "--out", folder / "a.html", *options)
+            size = f"a file of {(folder / 'a.html').stat().st_size / 1e6:.0f} MB"
+            yield Row(f"`report`, 3M posts of 100,000 synthetic accounts, {name}", str(cost), note=size)
 
 
 def again(data: Path, device: str, on_gpu: bool) -> Iterator[Row]:

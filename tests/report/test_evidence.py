@@ -1,4 +1,4 @@
-"""What the report shows of an account: its profile, the posts behind its reasons, and times and signals that are true."""
+"""What the report shows of an account: its profile, the posts behind its reasons, and true times and signals."""
 
 import base64
 import gzip

@@ -31,7 +31,8 @@ def test_groups_are_ranked_and_none_is_cut_in_silence(visit, crawl_report, group
     expect(page.locator("#groups h2")).to_have_text("Coordinated groups (12)")
     expect(page.locator(entries)).to_have_count(10)
     page.get_by_text("Show more (2 left)").click()
-    ranked = groups.group_by("group").agg(pl.col("fake_probability").sum().round(6)).sort(-pl.col("fake_probability"), "group")
+    ranked = groups.group_by("group").agg(pl.col("fake_probability").sum().round(6))
+    ranked = ranked.sort(-pl.col("fake_probability"), "group")
     assert [int(entry.get_attribute("data-group")) for entry in page.locator(entries).all()] == list(ranked["group"])
     assert not ranked["group"].is_sorted()  # which is the order by size
 

@@ -12,7 +12,9 @@ def write(general, tmp_path_factory):
     def written(ids, name="name", followers=10, **options):
         users = pl.DataFrame({"user_id": list(ids)}).with_columns(screen_name=name + pl.first(), followers=followers)
         path = tmp_path_factory.mktemp("marks") / "report.html"
-        trustnet.write_report(general, {"users": users}, path, details=0, **options)
+        with pytest.MonkeyPatch.context() as patch:  # these tests load many pages, and Plotly is most of the cost
+            patch.setattr("trustnet.report.page.get_plotlyjs", lambda: "const Plotly = { newPlot() {} };")
+            trustnet.write_report(general, {"users": users}, path, details=0, **options)
         return path
 
     return written

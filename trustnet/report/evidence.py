@@ -19,7 +19,17 @@ from trustnet.report.times import date_label, time_label
 ROW = "row"
 MAX_CHARACTERS = 600
 
-_POST_COLUMNS = "is_notice is_repost repost_of reply_to client likes reposts comments image_count".split()
+_POST_COLUMNS = [
+    "is_notice",
+    "is_repost",
+    "repost_of",
+    "reply_to",
+    "client",
+    "likes",
+    "reposts",
+    "comments",
+    "image_count",
+]
 _FIELD_NAMES = {
     "user_id": "id",
     "created_at": "opened on",

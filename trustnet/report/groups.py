@@ -12,6 +12,8 @@ from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE
 from trustnet.features.coordination.acts import collect_acts
 from trustnet.features.coordination.groups import CoordinationFeatures, find_groups
 from trustnet.features.counted_posts import POST_NUMBER
+from trustnet.features.table import FeatureTable
+from trustnet.pipeline.extraction import Extraction, join_tables
 from trustnet.report.evidence import ROW, shortened
 from trustnet.report.report_data import ReportData, each_post_alone
 from trustnet.report.times import LOCAL_TIME, PRECISION, time_label
@@ -79,8 +81,8 @@ def _members(report: ReportData) -> pl.DataFrame:
         if len(report) < MIN_ACCOUNTS_TO_COMPARE:  # too few for the feature, and few enough to hold in memory
             found = find_groups(report.of_rows(np.arange(len(report))), report.detector.method.window.max_posts)
             return found.join(users.select("user_id").with_row_index(ROW), "user_id").select(ROW, "group")
-        shards = ((int(rows[0]), windows) for rows, windows in report.windows())
-        leaders = CoordinationFeatures().compare(users, shards).edge_keys.get("coordination")
+        extraction = Extraction({"coordination": CoordinationFeatures()}, report.detector.method.window, "cpu")
+        leaders = FeatureTable.concat(extraction.map(report.shards, join_tables)).edge_keys.get("coordination")
     if leaders is None:
         return pl.DataFrame(schema={ROW: pl.UInt32, "group": pl.UInt32})
     members = leaders.list.first().to_frame("leader").with_row_index(ROW).drop_nulls()

@@ -21,7 +21,19 @@ from trustnet.report.translation import Translator
 
 _ASSETS = Path(__file__).parent / "assets"
 # They share one scope, and run in this order.
-_SCRIPTS = "content marks conflicts downloads table charts posts account group_pictures groups main".split()
+_SCRIPTS = [
+    "content",
+    "marks",
+    "conflicts",
+    "downloads",
+    "table",
+    "charts",
+    "posts",
+    "account",
+    "group_pictures",
+    "groups",
+    "main",
+]
 
 
 def write_report(

@@ -92,7 +92,7 @@ class ReportData:
         return np.random.default_rng(0).permutation(canonical_order(self.accounts.users))[:SAMPLE_SIZE]
 
     def group(self, name: str) -> FeatureGroup:
-        """Return the feature group `name`. One that the model does not use is not kept, so that its network is freed."""
+        """Return the feature group `name`. One that the model lacks is not kept, so that its network is freed."""
         model = self.detector.model
         return model.group(name) if name in self.detector.training.groups else model.method.build_group(name)
 
@@ -113,7 +113,7 @@ class ReportData:
         return ((own, self.cut(part)) for own, part in self._parts(np.arange(len(self)) if rows is None else rows))
 
     def cut(self, accounts: Accounts) -> Windows:
-        """Cut the model's windows of `accounts`. Their posts gain `post_number` and the columns of `with_local_times`."""
+        """Cut the model's windows of `accounts`. Their posts gain `post_number`, `local_time` and `precision`."""
         window = self.detector.method.window
         windows = cut_windows(accounts, window.max_posts, window.max_days)
         posts = windows.posts.with_columns(pl.int_range(pl.len(), dtype=pl.UInt32).over(ACCOUNT).alias(POST_NUMBER))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
-from os.path import isfile
 from pathlib import Path
 from typing import Self, TypeAlias
 
@@ -29,10 +28,10 @@ _IDS = Schema("accounts", ("user_id",), {"user_id": "id"}, aliases={"user_id": L
 
 
 def read_ids(accounts: AccountIds) -> pl.Series:
-    """Return the distinct ids of `accounts`: a list, a text such as `ID,ID`, a table with `user_id`, or a file of lines."""
+    """Return the distinct ids of `accounts`: a list, `ID,ID`, a table with `user_id`, or a file of lines."""
     if not isinstance(accounts, str | PathLike):
         ids = pl.Series(list(map(str, accounts)), dtype=pl.String)
-    elif not (isinstance(accounts, PathLike) or isfile(accounts)):
+    elif not (isinstance(accounts, PathLike) or Path(accounts).is_file()):
         ids = pl.Series(accounts.replace("，", ",").split(","))
     elif any(_IDS.match(header, {}) for header in possible_headers(Path(accounts))):
         ids = read_table(Path(accounts), _IDS)["user_id"]
