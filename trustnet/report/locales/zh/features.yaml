@@ -73,6 +73,8 @@ chance that two posts are at one time of day: 两条博文在每天同一时刻�
 mean seconds between posts: 平均发博间隔（秒）
 unpredictability of its pauses: 发博间隔的不可预测性
 rhythm of its posts: 发博节奏
+pattern of its posts: 发博模式
+profile and posts as a whole: 资料与博文的整体特征
 
 # Content
 posts read: 已读取的博文数
@@ -89,6 +91,7 @@ digits per post: 平均每条博文的数字个数
 exclamations per post: 平均每条博文的感叹号数
 questions per post: 平均每条博文的问号数
 commas per post: 平均每条博文的逗号数
+punctuation and symbols per post: 平均每条博文的标点和符号数
 brackets per post: 平均每条博文的括号数
 share of posts with links: 带链接的博文占比
 share of posts with hashtags: 带话题的博文占比
