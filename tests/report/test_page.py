@@ -118,6 +118,16 @@ def test_marks_download_as_labels_that_finetune_takes(visit, report, new, run, t
     assert run("finetune", new, *arguments)[0] == 0
 
 
+def test_a_false_alarm_rate_gives_the_verdicts_of_score(visit, run, crawl, general, tmp_path):
+    audit = tmp_path / "audit.csv"
+    audit.write_text("user_id,label\n" + "".join(f"user{number},genuine\n" for number in range(99)))
+    options = ["--false-alarms", 0.05, "--audit", audit, "--details", 0]
+    assert run("report", crawl, "--out", tmp_path / "a.html", *options)[0] == 0
+    page, scores = visit(tmp_path / "a.html"), general.score(crawl, false_alarms=0.05, audit=audit)
+    expect(page.locator(".counts .fake")).to_have_text(str(scores.filter(verdict="fake").height))
+    expect(page.locator("#false-alarms")).to_contain_text("Judging by 99 labelled genuine accounts, 5% of")
+
+
 def test_labels_of_training_are_not_graded(visit, trained, data, tmp_path):
     trustnet.write_report(trained, data, tmp_path / "report.html", details=2)
     page = visit(tmp_path / "report.html")

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from trustnet.core.settings import Settings
+from trustnet.data.accounts import Accounts
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.table import FeatureTable, Source, Traits
 
@@ -26,17 +27,32 @@ class FeatureGroup(Settings, ABC):
     Attributes:
         gives_scalars: Whether it gives any scalar features, and not only vectors.
         compares_accounts: Whether `compare` must see the whole input before the work is split.
+        embedding: Its vector feature that stands for the whole account, if it has one.
         traces_posts: Whether the report can find the posts behind its features: by `Feature.posts` for scalars, and
             for vectors by computing them for each post alone.
     """
 
     gives_scalars: ClassVar[bool] = True
     compares_accounts: ClassVar[bool] = False
+    embedding: ClassVar[str | None] = None
     traces_posts: ClassVar[bool] = False
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         """Compute the features of `windows` on `device`. Leave out each feature whose columns the input lacks."""
+
+    @property
+    def inputs(self) -> list[str]:
+        """The groups whose output it reads. If there are any, `derive` runs after them, in place of `compute`."""
+        return []
+
+    def derive(self, windows: Windows, table: FeatureTable, groups: "list[FeatureGroup]", device: str) -> FeatureTable:
+        """Compute the features of `windows` on `device`, from the `table` that its input `groups` gave."""
+        raise NotImplementedError
+
+    def applies_to(self, accounts: Accounts) -> bool:
+        """Return whether the input `accounts` can give any of these features. If not, the group is not run."""
+        return True
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write any weights into `folder`, and return the settings that reproduce these features."""

@@ -11,9 +11,12 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from trustnet.features.graph import FollowGraph
 from trustnet.features.units import Unit
 
 Source = Literal["profile", "times", "posts", "own posts"]  # a crawl can lack any of these as a whole
+EMBEDDING, TIMELINE = "account_embedding", "timeline"  # the vectors of the account network
+FOLLOWS, _GROUP = "follows", "group"
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Traits:
         grows_with_input: Whether it grows with the size of the input, so that an extreme value is no outlier.
         varies_with_depth: Whether it depends on how many of an account's posts the crawl took.
         zero_may_be_unknown: Whether a crawl that did not collect it also gives zero.
+        reads_all_columns: Whether it changes its meaning when the posts lack any one of their columns.
     """
 
     unit: Unit = "number"
@@ -37,6 +41,7 @@ class Traits:
     grows_with_input: bool = False
     varies_with_depth: bool = False
     zero_may_be_unknown: bool = False
+    reads_all_columns: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,9 @@ class FeatureTable:
         conduct: For some scalars, whether each account's value is evidence of misconduct.
         withheld: For some scalars, whether each account's crawl cannot support them.
         counted: For some scalars, the numbers of the posts that each account's value counts, if posts are numbered.
+        graphs: The accounts' place in the graphs of their input, from which a head can score their neighbours.
+        annotations: What is known of each account but is never a feature, such as its group.
+        sequences: For some vectors, each account's list of posts, with the `text` and the `state` of each.
     """
 
     accounts: int
@@ -95,10 +103,16 @@ class FeatureTable:
     conduct: dict[str, pl.Series] = field(default_factory=dict)
     withheld: dict[str, pl.Series] = field(default_factory=dict)
     counted: dict[str, pl.Series] = field(default_factory=dict)
+    graphs: dict[str, FollowGraph] = field(default_factory=dict, kw_only=True)
+    annotations: dict[str, pl.Series] = field(default_factory=dict, kw_only=True)
+    sequences: dict[str, pl.Series] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def concat(cls, tables: Sequence["FeatureTable"]) -> "FeatureTable":
-        """Stack the rows of `tables`. A feature that a table lacks is missing for its accounts."""
+        """Stack the rows of `tables`. A feature that a table lacks is missing for its accounts.
+
+        Tables with graphs must be parts of one input.
+        """
         if len(tables) == 1:
             return tables[0]
         whole = reduce(or_, tables)
@@ -112,6 +126,12 @@ class FeatureTable:
         return replace(
             whole,
             accounts=sum(map(len, tables)),
+            graphs={
+                name: graph.at(np.concatenate([t.graphs[name].nodes for t in tables]))
+                for name, graph in whole.graphs.items()
+            },
+            annotations=stacked("annotations"),
+            sequences=stacked("sequences"),
             scalars={name: np.concatenate([t.matrix([name])[:, 0] for t in tables]) for name in whole.scalars},
             vectors={
                 name: VectorFeature.concat([t.vectors.get(name) or vector.absent(len(t)) for t in tables])
@@ -125,7 +145,7 @@ class FeatureTable:
         )
 
     def __or__(self, other: "FeatureTable") -> "FeatureTable":
-        return FeatureTable(self.accounts, *(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)[1:]))
+        return replace(self, **{f.name: getattr(self, f.name) | getattr(other, f.name) for f in fields(self)[1:]})
 
     def __len__(self) -> int:
         return self.accounts
@@ -145,7 +165,21 @@ class FeatureTable:
             gathered(self.edge_keys),
             self.traits,
             *map(gathered, (self.quotes, self.conduct, self.withheld, self.counted)),
+            graphs={name: graph.at(graph.nodes[rows]) for name, graph in self.graphs.items()},
+            annotations=gathered(self.annotations),
+            sequences=gathered(self.sequences),
         )
+
+    @property
+    def groups(self) -> pl.Series | None:
+        """Each account's group, if the input gives any. Folds keep a group whole."""
+        return self.annotations.get(_GROUP)
+
+    def with_groups(self, groups: pl.Series | None) -> "FeatureTable":
+        """Return the table with each account's group set to that in `groups`."""
+        if groups is None or not groups.count():
+            return self
+        return replace(self, annotations=self.annotations | {_GROUP: groups})
 
     def without(self, names: Collection[str]) -> "FeatureTable":
         """Return the table without the features `names`."""

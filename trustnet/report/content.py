@@ -89,6 +89,7 @@ def _overview(report: ReportData, selection: Selection) -> dict[str, Any]:
         "verdicts": {name: int((report.scores["verdict"] == name).sum()) for name in COLOURS},
         "zone": "created_at" in report.accounts.posts and str(report.zone),
         "can_have_groups": can_have_groups(report),
+        "drifted": report.drifted,
         "method": report.detector.method.name,
         "training": training,
         "thresholds": report.thresholds,

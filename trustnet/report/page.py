@@ -13,6 +13,8 @@ from trustnet.core.atomic import new_file
 from trustnet.core.errors import InputError
 from trustnet.data.accounts import Data, Labels
 from trustnet.detector import Detector
+from trustnet.pipeline.false_alarms import ThresholdOptions
+from trustnet.pipeline.model_runner import ModelRunner
 from trustnet.report.content import page_content
 from trustnet.report.report_data import ReportData
 from trustnet.report.selection import AccountIds, read_ids, rows_of
@@ -43,6 +45,8 @@ def write_report(
     details: int = 200,
     fake_share: float | None = None,
     precision: float | None = None,
+    false_alarms: float | None = None,
+    audit: "Data | None" = None,
     *,
     accounts: AccountIds = (),
     language: str = "en",
@@ -59,6 +63,8 @@ def write_report(
         details: How many of the likeliest fakes are shown with their topics and pictures.
         fake_share: The expected share of fakes. By default that of training.
         precision: The lowest probability that is called `fake`.
+        false_alarms: The share of genuine accounts that may be called `fake`.
+        audit: The labelled sample from which that threshold is taken, as for `Detector.score`.
         accounts: The ids of accounts to show in full, or a file of them.
         language: The language of the page and its reasons: `en` or `zh`.
         time_zone: The IANA zone in which times are shown. By default the data's.
@@ -68,14 +74,16 @@ def write_report(
     if details < 0:
         raise InputError("details must be at least 0.")
     translator, ids, zone = Translator(language), read_ids(accounts), time_zone and named_zone(time_zone)
-    thresholds = detector.method.verdicts.with_overrides(fake_share, precision)
-    with detector.open(data, genuine, labels) as shards:
+    options = ThresholdOptions(fake_share, precision, false_alarms)
+    runner = ModelRunner(detector.model, detector.run, detector.device)
+    with runner.shards(data, genuine, labels) as shards, runner.scorer(shards) as scorer:
         named = rows_of(ids, shards.whole.users)
-        report = ReportData.of(detector, shards, thresholds, zone or zone_of(shards))
+        thresholds, conformal = scorer.thresholds(options, runner.audit(scorer, audit, genuine))
+        report = ReportData.of(detector, scorer, thresholds, zone or zone_of(shards))
         overview, content = page_content(report, named, details, translator)
     # Marks that were made before this time do not override the labels.
     content["labelsSavedAt"] = 1000 * Path(labels).stat().st_mtime if isinstance(labels, str | PathLike) else 0
-    _render(overview, content, translator, Path(out))
+    _render(overview | {"conformal": conformal}, content, translator, Path(out))
 
 
 def _render(overview: dict[str, Any], content: dict[str, Any], translator: Translator, out: Path) -> None:

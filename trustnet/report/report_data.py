@@ -18,7 +18,8 @@ from trustnet.detector import Detector
 from trustnet.features.base import FeatureGroup
 from trustnet.features.counted_posts import POST_NUMBER
 from trustnet.features.table import FeatureTable
-from trustnet.pipeline.extraction import canonical_order, fingerprints
+from trustnet.pipeline.extraction import canonical_order
+from trustnet.pipeline.scoring import Scorer
 from trustnet.pipeline.verdicts import Verdicts
 from trustnet.report.times import with_local_times
 
@@ -37,6 +38,7 @@ class ReportData:
         thresholds: The thresholds for verdicts.
         scores: The rows of `Detector.score`.
         held_out: The labelled rows that the model was not trained on.
+        drifted: The descriptions of the signals that have drifted from training, the furthest first.
     """
 
     detector: Detector
@@ -46,22 +48,23 @@ class ReportData:
     thresholds: Verdicts
     scores: pl.DataFrame
     held_out: np.ndarray
+    drifted: list[str]
 
     @classmethod
-    def of(cls, detector: Detector, shards: Shards, thresholds: Verdicts, zone: tzinfo) -> Self:
+    def of(cls, detector: Detector, scorer: Scorer, thresholds: Verdicts, zone: tzinfo) -> Self:
         """Score an input.
 
         Args:
             detector: A fitted detector.
-            shards: The input.
+            scorer: Its model, on the open input.
             thresholds: The thresholds for verdicts.
             zone: The zone in which times are shown.
         """
-        scores, table = detector.score_with_features(shards, thresholds)
-        users = shards.whole.users
+        scored, users = scorer.score(thresholds, keep=True), scorer.shards.whole.users
         labelled = np.flatnonzero(users["label"].is_not_null())
-        held_out = labelled[~np.isin(fingerprints(users[labelled]), detector.training.seen)]
-        return cls(detector, shards, zone, table, thresholds, scores, held_out)
+        held_out = labelled[~detector.training.has_seen(users[labelled])]
+        drifted = [] if scored.drift is None else scored.drift["description"].to_list()
+        return cls(detector, scorer.shards, zone, scored.features, thresholds, scored.rows, held_out, drifted)
 
     def __len__(self) -> int:
         return self.scores.height

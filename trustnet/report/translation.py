@@ -40,7 +40,8 @@ class Translator:
     def format(self, template: str, *values: object) -> str:
         """Translate `template`, and fill it with `values`."""
         filled = (f"{value:,}" if isinstance(value, int) else value for value in values)
-        return self.catalogue.get(template, template).format(*filled)
+        translated = self.catalogue.get(template, template)
+        return translated.format(*filled) if values else translated
 
     def sentence(self, english: str) -> str:
         """Translate a text that is already filled in, such as a reason, by finding its template."""

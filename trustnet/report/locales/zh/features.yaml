@@ -162,6 +162,39 @@ mentions by the other accounts: 被其他账号 @ 的次数
 replies from the other accounts: 被其他账号回复的次数
 reposts by the other accounts: 被其他账号转发的次数
 
+# Follows
+followers in the input's follows: 关注关系表中的粉丝数
+accounts followed in the input's follows: 关注关系表中的关注数
+share of those it follows that follow it back: 所关注账号的回关比例
+share of its followers that it follows back: 回关粉丝的比例
+mean fake score among its followers: 其粉丝的平均虚假得分
+mean fake score among the accounts that it follows: 其关注对象的平均虚假得分
+mean fake score among the other followers of those it follows: 有共同关注的账号的平均虚假得分
+followers, on average among its followers: 其粉丝的平均粉丝数
+followers, on average among the accounts that it follows: 其关注对象的平均粉丝数
+followers, on average among the other followers of those it follows: 有共同关注的账号的平均粉丝数
+accounts followed, on average among its followers: 其粉丝的平均关注数
+accounts followed, on average among the accounts that it follows: 其关注对象的平均关注数
+accounts followed, on average among the other followers of those it follows: 有共同关注的账号的平均关注数
+posts in all, on average among its followers: 其粉丝的平均微博数
+posts in all, on average among the accounts that it follows: 其关注对象的平均微博数
+posts in all, on average among the other followers of those it follows: 有共同关注的账号的平均微博数
+age in days, on average among its followers: 其粉丝的平均注册天数
+age in days, on average among the accounts that it follows: 其关注对象的平均注册天数
+age in days, on average among the other followers of those it follows: 有共同关注的账号的平均注册天数
+followers in the input's follows, on average among its followers: 其粉丝的“关注关系表中的粉丝数”均值
+followers in the input's follows, on average among the accounts that it follows: 其关注对象的“关注关系表中的粉丝数”均值
+followers in the input's follows, on average among the other followers of those it follows: 有共同关注的账号的“关注关系表中的粉丝数”均值
+accounts followed in the input's follows, on average among its followers: 其粉丝的“关注关系表中的关注数”均值
+accounts followed in the input's follows, on average among the accounts that it follows: 其关注对象的“关注关系表中的关注数”均值
+accounts followed in the input's follows, on average among the other followers of those it follows: 有共同关注的账号的“关注关系表中的关注数”均值
+share of those it follows that follow it back, on average among its followers: 其粉丝的“所关注账号的回关比例”均值
+share of those it follows that follow it back, on average among the accounts that it follows: 其关注对象的“所关注账号的回关比例”均值
+share of those it follows that follow it back, on average among the other followers of those it follows: 有共同关注的账号的“所关注账号的回关比例”均值
+share of its followers that it follows back, on average among its followers: 其粉丝的“回关粉丝的比例”均值
+share of its followers that it follows back, on average among the accounts that it follows: 其关注对象的“回关粉丝的比例”均值
+share of its followers that it follows back, on average among the other followers of those it follows: 有共同关注的账号的“回关粉丝的比例”均值
+
 # DeepTrust
 length of its posts, from 0 to 1: 博文长度（0 至 1）
 posts with a hashtag: 带话题的博文比例

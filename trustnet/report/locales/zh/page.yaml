@@ -23,6 +23,8 @@ Accuracy: 准确度
 Asia/Shanghai: 北京时间
 "The model ({}) learnt from {} labels. Its probabilities assume that {}% of accounts are fake, and “fake” starts at {}.": "模型（{}）由 {} 条标注训练而成。计算概率时假定虚假账号占 {}%，概率达到 {} 才可能判为“虚假”。"
 A score is a reason to look at an account, not proof.: 得分只是核查的线索，不能当作定论。
+"Judging by {} labelled genuine accounts, {}% of genuine accounts reach {} (95% interval: {}% to {}%).": "根据 {} 个已标注的正常账号估计，有 {}% 的正常账号会达到 {}（95% 置信区间：{}% 至 {}%）。"
+"Signals that have drifted from training: {}. Its probabilities and rates may not hold here.": "有 {} 项特征的分布已偏离训练数据，训练时得到的概率和误报率在此未必成立。"
 "Accounts that have:": "具备各项数据的账号数："
 "No account has:": "所有账号均缺少："
 "The report has no {}.": "本报告未能给出{}。"
