@@ -243,7 +243,7 @@ class Detector:
         head = self._head("cluster")
         changes = {} if clusters is None else {"clusters": clusters}
         head = validated(type(head), head.model_dump() | changes, "The call")
-        with self._runner.shards(data, genuine, labels) as shards:
+        with self._runner.shards(data, genuine, labels, for_training=True) as shards:
             rows = self._runner.extraction(self.method.features).training_rows(shards, head.max_unlabelled)
         assigned = head.fit_assign(rows.table, rows.labels)
         self.model = replace(self.model, head=head, training=TrainingInfo.of([rows]))

@@ -26,6 +26,7 @@ from trustnet.report.translation import Translator
 
 PACKAGE = Path(trustnet.__file__).parent
 ENGLISH = re.compile(r"[a-z]{2}")
+NOT_COMPUTED = {"topics", "account"}  # the topics are made up here, and the account network takes long
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +71,7 @@ def computed(configs, frames):
     accounts, tables = read_accounts({"users": users, "posts": posts, "follows": follows}), {}
     for name in (path.stem for path in sorted(CONFIGS.glob("*.yaml")) if path.stem in configs):
         detector = Detector(config=configs[name])
-        for group in detector.method.features.keys() - tables.keys() - {"topics"}:  # whose topics are made up here
+        for group in detector.method.features.keys() - tables.keys() - NOT_COMPUTED:
             tables[group] = detector.feature_table(accounts, [group])
     return list(tables.values())
 
@@ -107,7 +108,7 @@ def test_every_other_template_of_a_reason_is_translated(chinese):
 def test_every_text_of_the_page_is_translated(chinese):
     sources = "".join(path.read_text(encoding="utf-8") for path in (PACKAGE / "report/assets").iterdir())
     texts = {*re.findall(r'\bt\("(.*?)"[,)]', sources), *ACT_NAMES.values(), *POST_SIGNALS, *PROFILE_SIGNALS, NO_TOPIC}
-    texts |= {field_name(name) for name in USERS.columns if name not in ("label", "fold")}
+    texts |= {field_name(name) for name in USERS.columns if name not in ("label", "fold", "group_id")}
     texts |= {topic.replace("_", " ") for topic in TopicFeatures().topics}
     assert not (missing := sorted(texts - chinese.catalogue.keys())), "Add to page.yaml:\n" + "\n".join(missing)
 

@@ -73,7 +73,7 @@ def evidence(report: ReportData, selection: Selection, shared: pl.DataFrame) -> 
     """
     for rows, windows in report.windows(selection.listed):
         is_named, has_posts = np.isin(rows, selection.named), np.isin(rows, selection.with_posts)
-        profile = windows.users.drop("label", "fold", strict=False).with_columns(
+        profile = windows.users.drop("label", "fold", "group_id", strict=False).with_columns(
             date_label(pl.col(pl.Datetime), report.zone).name.keep(),
             shortened(pl.col(pl.String).exclude("user_id"), 10 * MAX_CHARACTERS).name.keep(),
         )

@@ -75,7 +75,7 @@ def _signatures(windows: Windows) -> list[str]:
         cells = table.with_columns(pl.col(pl.Datetime).dt.epoch("s"))
         return cells.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)).to_series()
 
-    content = joined(windows.users.drop("label", "fold", "observed_at", strict=False))
+    content = joined(windows.users.drop("label", "fold", "group_id", "observed_at", strict=False))
     if columns := [name for name in ("created_at", "text") if name in windows.posts]:
         oldest = windows.per_account(windows.posts.select(ACCOUNT, *columns).unique(ACCOUNT, keep="first"))
         content = joined(oldest).replace("", None).fill_null(content)
