@@ -20,6 +20,7 @@ posts for its level: 相对于等级的微博数
 followers for its level: 相对于等级的粉丝数
 accounts followed for its level: 相对于等级的关注数
 share of follows returned: 回关率
+largest share of follows that can be returned: 回关率的上限
 age in days: 注册天数
 posts a day over its life: 注册以来的日均发博数
 characters in the screen name: 昵称字数
