@@ -215,7 +215,7 @@ def load_model(folder: Path) -> Model:
         elif manifest.pop("checksum") != _own_checksum(manifest):
             raise ValueError(f"{MANIFEST} has changed")
         method = validated(Method, manifest["method"], f"The model {folder}")
-        summaries = {
+        summaries: Json = {
             name: load_state(kind, folder / "head" / name, json.loads(files[path].read_bytes()))
             for name, kind in _SUMMARIES.items()
             if (path := f"head/{name}/{STATE_FILE}") in manifest["checksums"]
