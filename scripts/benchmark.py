@@ -31,6 +31,7 @@ def main(accounts: Path, pictures: Path, parts: list[str] | None = None, device:
         "large": lambda: commands.large(accounts),
         "exports": lambda: commands.exports(accounts),
         "convert": lambda: converting.large_files(accounts),
+        "report": commands.report,
         "training": lambda: training.steps(device),
         "again": lambda: commands.again(accounts, device, target.type == "cuda"),
     }

@@ -87,6 +87,7 @@ class FeatureTable:
         quotes: For some scalars, a sentence for each account that quotes what was counted.
         conduct: For some scalars, whether each account's value is evidence of misconduct.
         withheld: For some scalars, whether each account's crawl cannot support them.
+        counted: For some scalars, the numbers of the posts that each account's value counts, if posts are numbered.
         graphs: The accounts' place in the graphs of their input, from which a head can score their neighbours.
         annotations: What is known of each account but is never a feature, such as its group.
         sequences: For some vectors, each account's list of posts, with the `text` and the `state` of each.
@@ -101,6 +102,7 @@ class FeatureTable:
     quotes: dict[str, pl.Series] = field(default_factory=dict)
     conduct: dict[str, pl.Series] = field(default_factory=dict)
     withheld: dict[str, pl.Series] = field(default_factory=dict)
+    counted: dict[str, pl.Series] = field(default_factory=dict)
     graphs: dict[str, FollowGraph] = field(default_factory=dict, kw_only=True)
     annotations: dict[str, pl.Series] = field(default_factory=dict, kw_only=True)
     sequences: dict[str, pl.Series] = field(default_factory=dict, kw_only=True)
@@ -139,6 +141,7 @@ class FeatureTable:
             quotes=stacked("quotes"),
             conduct=stacked("conduct"),
             withheld=stacked("withheld"),
+            counted=stacked("counted"),
         )
 
     def __or__(self, other: "FeatureTable") -> "FeatureTable":
@@ -161,7 +164,7 @@ class FeatureTable:
             self.descriptions,
             gathered(self.edge_keys),
             self.traits,
-            *map(gathered, (self.quotes, self.conduct, self.withheld)),
+            *map(gathered, (self.quotes, self.conduct, self.withheld, self.counted)),
             graphs={name: graph.at(graph.nodes[rows]) for name, graph in self.graphs.items()},
             annotations=gathered(self.annotations),
             sequences=gathered(self.sequences),

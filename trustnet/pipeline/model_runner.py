@@ -41,10 +41,18 @@ class ModelRunner:
         """A layout that keeps the model's columns. Dropping one as a leak would change the scores."""
         return with_kept_columns(self.run.data, [] if self.model.training is None else self.model.training.columns)
 
-    def shards(self, data: Data, genuine: str | None = None, labels: Labels = False) -> AbstractContextManager[Shards]:
-        """Open an input of any size."""
+    def shards(
+        self, data: "Data | Shards", genuine: str | None = None, labels: Labels = False, for_training: bool = False
+    ) -> AbstractContextManager[Shards]:
+        """Open an input of any size. Only `for_training` may a column of the model be dropped as a leak."""
         sharding_options = {} if self.run.ray is None else self.run.ray.sharding()
-        return open_shards(data, genuine, labels, self.layout if labels is False else self.run.data, **sharding_options)
+        return open_shards(
+            data,
+            genuine,
+            labels,
+            self.run.data if for_training and labels is not False else self.layout,
+            **sharding_options,
+        )
 
     def extraction(self, names: Iterable[str], scalars_only: bool = False) -> Extraction:
         """Return the computation of the feature groups `names`. `scalars_only` skips those that give only vectors."""
@@ -54,7 +62,7 @@ class ModelRunner:
 
     def training_rows(self, data: Data, genuine: str | None, labels: Labels, need_labels: bool = True) -> TrainingRows:
         """Compute the features to train on, without a benchmark's validation and test accounts."""
-        with self.shards(data, genuine, labels) as shards:
+        with self.shards(data, genuine, labels, for_training=True) as shards:
             if (held_out := is_held_out(shards.whole.users)).any():
                 log.info(f"The data's own split keeps {held_out.sum():,} accounts out of training.")
             if need_labels:
@@ -63,7 +71,7 @@ class ModelRunner:
             return extraction.training_rows(shards, self.model.head.max_unlabelled, ~held_out)
 
     @contextmanager
-    def scorer(self, data: Data) -> Iterator[Scorer]:
+    def scorer(self, data: "Data | Shards") -> Iterator[Scorer]:
         """Open an input for scoring."""
         head, training = self.model.head, self.model.require_fitted()
         extraction = self.extraction(training.groups)
