@@ -1,12 +1,14 @@
 """Sets of accounts that do the same set of acts, by the iterative signature algorithm.
 
 The sharers of each act are a seed. A round finds the acts that a set of accounts has in common, and then the
-accounts that do those acts. All seeds advance together, as the rows of sparse matrices.
+accounts that do those acts. Many seeds advance together, as the rows of sparse matrices.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 from scipy.special import pdtrc
 
@@ -18,6 +20,7 @@ MIN_ACTS = 4
 MANY_ACTS = 8  # more than the few popular things that anyone shares
 _ROUNDS = 3
 _SEEDS_PER_ACCOUNT = 30  # keeps the cost linear in the posts
+_USES_AT_ONCE = 250_000
 _MIN_COSINE = 0.3
 _MIN_SHARE = 0.3  # of a bicluster's acts, that a member does; and of its members, that post at one of its moments
 _FALSE_ACTS = 0.5  # expected in a bicluster by chance
@@ -40,13 +43,47 @@ class Biclusters(NamedTuple):
         return Biclusters(self.members[rows], self.acts[rows])
 
 
-def find_biclusters(incidence: Incidence) -> Biclusters:
+class Seeds(NamedTuple):
+    """The sets of accounts from which a search starts.
+
+    Attributes:
+        members: A binary matrix of seeds x accounts.
+        sizes: How many accounts of each seed are not background.
+    """
+
+    members: sparse.csr_array
+    sizes: np.ndarray
+
+
+def seed_batches(incidence: Incidence) -> Iterator[Seeds]:
+    """Yield the seeds of `incidence` in batches that can be searched apart, those of the most prominent acts first.
+
+    An account joins only the seeds of its own most prominent acts.
+    """
+    surplus = incidence.sharers - incidence.background
+    order = np.argsort(-surplus / np.sqrt(incidence.background + 1), kind="stable")
+    order = order[(incidence.sharers[order] >= MIN_ACCOUNTS) & (surplus[order] > MIN_ACCOUNTS - 1)]
+    joined = np.zeros(len(incidence.activity), np.int64)
+    cuts = np.flatnonzero(np.diff(incidence.sharers[order].cumsum() // _USES_AT_ONCE)) + 1
+    for acts in np.split(order, cuts):
+        ranked = incidence.by_act[acts].T.tocsr()
+        counts = np.diff(ranked.indptr)
+        place = np.arange(ranked.nnz) + np.repeat(joined - ranked.indptr[:-1], counts)
+        ranked.data[place >= _SEEDS_PER_ACCOUNT] = 0
+        ranked.eliminate_zeros()
+        joined += counts
+        members = ranked.T.tocsr()
+        yield Seeds(members, np.diff(members.indptr) - incidence.background[acts])
+
+
+def find_biclusters(incidence: Incidence, seeds: Seeds) -> Biclusters:
     """Find candidate rings. Many are due to chance, or to acts that are merely popular.
 
     Args:
         incidence: The uses of one kind of act.
+        seeds: Where the search starts.
     """
-    members, sizes = _seeds(incidence)
+    members, sizes = seeds
     for step in range(_ROUNDS):
         acts = common_acts(incidence, members, sizes, _MIN_COSINE)
         # A seed holds only part of its ring, and may see only part of the acts.
@@ -82,19 +119,6 @@ def common_acts(
     return overlaps(members, incidence.uses, is_common).sign()
 
 
-def _seeds(incidence: Incidence) -> tuple[sparse.csr_array, np.ndarray]:
-    """Seeds x accounts, and their sizes less the background. An account joins those of its most prominent acts."""
-    surplus = incidence.sharers - incidence.background
-    order = np.argsort(-surplus / np.sqrt(incidence.background + 1), kind="stable")
-    order = order[(incidence.sharers[order] >= MIN_ACCOUNTS) & (surplus[order] > MIN_ACCOUNTS - 1)]
-    ranked = incidence.by_act[order].T.tocsr()
-    place = np.arange(ranked.nnz) - np.repeat(ranked.indptr[:-1], np.diff(ranked.indptr))
-    ranked.data[place >= _SEEDS_PER_ACCOUNT] = 0
-    ranked.eliminate_zeros()
-    seeds = ranked.T.tocsr()
-    return seeds, np.diff(seeds.indptr) - incidence.background[order]
-
-
 def _frequent_accounts(incidence: Incidence, acts: sparse.csr_array, sizes: np.ndarray) -> sparse.csr_array:
     """Sets x accounts: those that did a good part of each set of acts, and more of them than a bystander would."""
     enough, background = np.minimum(_MIN_SHARE * np.diff(acts.indptr), MANY_ACTS), acts @ incidence.background
@@ -113,5 +137,6 @@ def _frequent_accounts(incidence: Incidence, acts: sparse.csr_array, sizes: np.n
 def _distinct_rows(matrix: sparse.csr_array, min_entries: int) -> np.ndarray:
     """The first of each set of equal rows that have enough entries. The seeds of one ring soon become equal."""
     rows = np.flatnonzero(np.diff(matrix.indptr) >= min_entries)
-    digests = matrix[rows] @ np.random.default_rng(0).integers(2**40, size=matrix.shape[1])
+    sums = np.append(np.uint64(0), pl.Series(matrix.indices).hash().to_numpy().cumsum())  # they wrap around
+    digests = np.diff(sums[matrix.indptr])[rows]
     return rows[np.sort(np.unique(digests, return_index=True)[1])]

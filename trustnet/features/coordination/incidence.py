@@ -1,15 +1,22 @@
 """Which accounts did which acts of one kind, and how likely each of those uses is by chance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.lib.format import open_memmap
 from scipy import sparse
 
+from trustnet.core.kernels import kernel
+from trustnet.core.workers import Workers
+from trustnet.data.spill import Block, map_array
 from trustnet.data.windows import ACCOUNT
+from trustnet.features.coordination.products import masked_product
+from trustnet.features.coordination.sharers import count_sharers
 
 # A ring can be most of its input, and would then be its own baseline. So the input is taken as a sample of a
 # platform that has this many accounts at least, and on which an act reaches this share of them at most.
@@ -23,9 +30,13 @@ _HOMOPHILY, _RARE = 2, 0.04
 class Incidence:
     """The incidence matrix of accounts and their shared acts, with a configuration model as the null hypothesis.
 
+    Its arrays are files that each task maps into memory, so a task reads only the rows that it uses.
+
     Attributes:
+        folder: The folder of those files.
         uses: A binary matrix of accounts x acts, for the acts that two or more accounts share.
-        habits: For each stored use, its chance from the account's own rhythm; or one zero for all.
+        by_act: Its transpose.
+        habits: The entries of `uses`, each with its chance from the account's own rhythm.
         acts: The key of each column.
         sharers: How many accounts did each act.
         background: How many sharers each act would have without coordination.
@@ -34,8 +45,10 @@ class Incidence:
         homophily: The factor on the chance of a rare act. It is 1 for moments.
     """
 
+    folder: Path
     uses: sparse.csr_array
-    habits: np.ndarray
+    by_act: sparse.csr_array
+    habits: sparse.csr_array
     acts: np.ndarray
     sharers: np.ndarray
     background: np.ndarray
@@ -46,45 +59,53 @@ class Incidence:
     @classmethod
     def of(
         cls,
-        rows: pl.DataFrame,
+        workers: Workers,
+        shards: Sequence[Block],
         posts: np.ndarray,
         background: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
     ) -> Self:
         """Lay out rows as a sparse matrix.
 
         Args:
-            rows: `account`, `act` and optionally `habit`. A use may be repeated.
+            workers: Where the tasks run. Their scratch folder receives the files, and holds no other incidence.
+            shards: Rows of `account`, `act` and optionally `habit`, in runs of accounts. A use may be repeated.
             posts: How many posts each account has.
             background: From the sorted acts and their numbers of sharers, to the sharers that each has anyway.
                 It is given for moments, and not for content.
         """
-        rows = rows.sort("act")
-        acts, times = (each.to_numpy() for each in rows["act"].rle().struct.unnest().select("value", "len"))
-        by_act = (rows[ACCOUNT].cast(pl.Int32).to_numpy(), np.append(np.int32(0), times.cumsum(dtype=np.int32)))
+        counts = count_sharers(workers, shards, 1 if background else 2).cast({"sharers": pl.Int64})
+        acts, sharers = counts["act"].to_numpy(), counts["sharers"].to_numpy()
+        of_acts = {
+            "acts": acts,
+            "sharers": sharers,
+            "background": background(acts, sharers) if background else np.zeros(len(acts)),
+            # What its sharers do again and again is a stock phrase, and may well be common all over the platform.
+            "reach": np.maximum(counts["repeaters"].to_numpy() / sharers, _MAX_REACH),
+        }
+        for name, values in of_acts.items():
+            np.save(workers.scratch / name, values[sharers > 1])
+        np.save(workers.scratch / "activity", posts / max(posts.sum(), 1))
+        _write_uses(workers, shards, sharers[sharers > 1], len(posts))
+        return cls.open(workers.scratch, 1 if background else _HOMOPHILY)
 
-        def matrix(values: np.ndarray) -> sparse.csr_array:
-            summed = sparse.csc_array((values, *by_act), shape=(len(posts), len(acts))).tocsr()
-            summed.sum_duplicates()
-            return summed
-
-        uses = matrix(np.ones(rows.height, np.int32))
-        sharers = np.bincount(uses.indices, minlength=len(acts))
-        shared = np.flatnonzero(sharers > 1)
-        baseline = background(acts, sharers) if background else np.zeros(len(acts))
-        # What its sharers do again and again is a stock phrase, and may well be common all over the platform.
-        reach = np.maximum(np.bincount(uses.indices[uses.data > 1], minlength=len(acts)) / sharers, _MAX_REACH)
-        uses = uses[:, shared]
-        habits = matrix(rows["habit"].to_numpy())[:, shared].data if "habit" in rows else np.zeros(1, np.float32)
-        activity = posts / max(posts.sum(), 1)
-        homophily = 1 if background else _HOMOPHILY
+    @classmethod
+    def open(cls, folder: Path, homophily: int) -> Self:
+        """Map the files that `of` wrote into `folder`. `homophily` is the attribute of that name."""
+        arrays = {path.stem: map_array(path) for path in folder.glob("*.npy")}
+        shape = len(arrays["activity"]), len(arrays["acts"])
+        by_account = arrays["act_of_use"], arrays["account_starts"]
         return cls(
-            uses.sign(), habits, acts[shared], sharers[shared], baseline[shared], reach[shared], activity, homophily
+            folder,
+            sparse.csr_array((arrays["ones"], *by_account), shape),
+            sparse.csr_array((arrays["ones"], arrays["account_of_use"], arrays["act_starts"]), shape[::-1]),
+            sparse.csr_array((arrays["habits"], *by_account), shape),
+            *(arrays[name] for name in ("acts", "sharers", "background", "reach", "activity")),
+            homophily,
         )
 
-    @cached_property
-    def by_act(self) -> sparse.csr_array:
-        """The transpose of `uses`."""
-        return self.uses.T.tocsr()
+    def __reduce__(self) -> tuple[Callable[[Path, int], Self], tuple[Path, int]]:
+        """Another process maps the files itself."""
+        return self.open, (self.folder, self.homophily)
 
     @property
     def population(self) -> int:
@@ -103,13 +124,54 @@ class Incidence:
         drawn = activity * (self.sharers[acts] - baseline) * len(self.activity) / self.population
         return activity * baseline + np.minimum(drawn, self.reach[acts] * accounts)
 
-    def surprisal(self, factor: int = 1) -> sparse.csr_array:
-        """Accounts x acts: minus the logarithm of each use's chance.
+    def surprisal(self, members: sparse.csr_array, acts: sparse.csr_array, factor: int = 1) -> np.ndarray:
+        """For each bicluster, minus the logarithm of the chance of its uses.
 
         Args:
+            members: Biclusters x accounts, of ones.
+            acts: Biclusters x acts, of ones.
             factor: By how much the chance of a rare use is raised first.
         """
-        chance = self.expected(np.repeat(self.activity, np.diff(self.uses.indptr)), 1, self.uses.indices)
+        accounts = np.unique(members.indices)
+        uses = self.habits[accounts]
+        chance = self.expected(np.repeat(self.activity[accounts], np.diff(uses.indptr)), 1, uses.indices)
         chance = np.maximum(chance, np.minimum(factor * chance, _RARE))
-        values = -np.log(np.minimum(np.maximum(chance, self.habits), 1), dtype=np.float32)
-        return sparse.csr_array((values, self.uses.indices, self.uses.indptr), shape=self.uses.shape)
+        uses.data = -np.log(np.minimum(np.maximum(chance, uses.data), 1), dtype=np.float32).astype(float)
+        return masked_product(members[:, accounts], uses, acts).sum(1)
+
+
+def _write_uses(workers: Workers, shards: Sequence[Block], sharers: np.ndarray, accounts: int) -> None:
+    """Write the arrays of the matrix and of its transpose, one shard at a time."""
+    folder, act_starts = workers.scratch, np.append(0, sharers.cumsum()).astype(np.int32)
+    np.save(folder / "act_starts", act_starts)
+
+    def new_array(name: str, dtype: type) -> np.ndarray:
+        return np.asarray(open_memmap(folder / f"{name}.npy", "w+", dtype, (int(act_starts[-1]),)))
+
+    new_array("ones", np.int32).fill(1)
+    act_of_use, account_of_use = new_array("act_of_use", np.int32), new_array("account_of_use", np.int32)
+    habits, per_account, done = new_array("habits", np.float32), np.zeros(accounts, np.int64), 0
+    for uses in workers.map(partial(_shared_uses, folder / "acts.npy"), shards):
+        account, act = (uses[name].to_numpy(writable=True) for name in (ACCOUNT, "act"))
+        rows = slice(done, done := done + uses.height)
+        act_of_use[rows] = act
+        if "habit" in uses:
+            habits[rows] = uses["habit"].to_numpy()
+        np.add.at(per_account, account, 1)
+        _append_to_rows(act, account, act_starts, account_of_use)
+    np.save(folder / "account_starts", np.append(0, per_account.cumsum()).astype(np.int32))
+
+
+def _shared_uses(acts: Path, shard: Block) -> pl.DataFrame:
+    """Return a row for each account and shared act, in order, with the act's column as `act`."""
+    rows, shared = shard.load().drop("example", strict=False).sort("act"), map_array(acts)
+    first, end = (np.searchsorted(shared, rows["act"].to_numpy(), side) for side in ("left", "right"))
+    rows = rows.with_columns(pl.col(ACCOUNT).cast(pl.Int32), act=first.astype(np.int32)).filter(first < end)
+    return rows.group_by(ACCOUNT, "act").sum().sort(ACCOUNT, "act")
+
+
+@kernel
+def _append_to_rows(rows: np.ndarray, columns: np.ndarray, next_free: np.ndarray, indices: np.ndarray) -> None:
+    for entry, row in enumerate(rows):
+        indices[next_free[row]] = columns[entry]
+        next_free[row] += 1

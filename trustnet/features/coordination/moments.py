@@ -1,15 +1,21 @@
 """Posting times as acts: the short windows in which accounts post together, and what chance says of them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
+from trustnet.core.workers import Workers
+from trustnet.data.spill import Block, map_array, spill, spill_array
 from trustnet.data.time_precision import MINUTE
 from trustnet.data.windows import ACCOUNT
+from trustnet.features.coordination.sharers import count_sharers
 
 TICK_SECONDS = 10
 
 _WINDOW_TICKS = 13  # a minute either side of a signal, also where times are whole minutes
 _SURROUNDING_TICKS = 180  # on each side
+_TICKS_AT_ONCE = 200_000
 _SLOT_SECONDS = 120
 _SLOT_LEAD_SECONDS = 30  # so that no slot begins at a full or a quarter hour, where scheduled posts fall
 _HOUR, _DAY, _WEEK = 30, 720, 5040  # in slots
@@ -17,7 +23,7 @@ _QUARTER_HOURS = [0, 7, 15, 22]  # the slots of an hour that hold them
 
 
 def timed_posts(posts: pl.DataFrame) -> pl.DataFrame:
-    """Rows of `account`, `tick` and `habit`, for the posts whose times are known to the minute.
+    """Rows of `account`, `habit` and the tick as `act`, for the posts whose times are known to the minute.
 
     `habit` is the chance of a post at that time from the account's own rhythm: how often it posts in the minutes
     around, or at that minute of other hours. On the quarter hours, where unrelated schedules meet, it is also how
@@ -37,19 +43,30 @@ def timed_posts(posts: pl.DataFrame) -> pl.DataFrame:
     for period in (_DAY, _WEEK):
         habit[marked] = np.maximum(habit[marked], _recurrence(account[marked], slot[marked], period))
     tick = (second // TICK_SECONDS).astype(np.int32)
-    return pl.DataFrame({ACCOUNT: rows[ACCOUNT], "tick": tick, "habit": habit[is_first.cumsum() - 1]})
+    return pl.DataFrame({ACCOUNT: rows[ACCOUNT], "act": tick, "habit": habit[is_first.cumsum() - 1]})
 
 
-def as_moments(timed: pl.DataFrame) -> pl.DataFrame:
-    """Rows of `account`, `act` and `habit`. The act is the first tick of the window that holds the post.
+def as_moments(workers: Workers, shards: Sequence[Block]) -> list[Block]:
+    """Replace each tick with the first tick of the window that holds it.
 
     Args:
-        timed: What `timed_posts` gives, for all accounts.
+        workers: Where the tasks run.
+        shards: What `timed_posts` gives for each shard.
     """
-    timed = timed.sort("tick")
-    ticks, counts = timed["tick"].rle().struct.unnest().select("value", "len")
-    starts = _window_starts(ticks.to_numpy(), counts.to_numpy())
-    return timed.select(ACCOUNT, "habit", act=np.repeat(starts, counts.to_numpy()))
+    ticks, counts = (each.to_numpy() for each in count_sharers(workers, shards, 1).select("act", "uses"))
+    # No window spans a long pause, so the ticks on either side of one can be placed apart.
+    pauses = np.flatnonzero(np.diff(ticks) >= _WINDOW_TICKS) + 1
+    cuts = pauses[np.diff(pauses // _TICKS_AT_ONCE, prepend=0) > 0]
+    spans = zip(np.split(ticks, cuts), np.split(counts, cuts), strict=True)
+    placed = workers.map(lambda span: _window_starts(*span), spans)
+    folder = workers.scratch
+    stored = spill_array(folder, np.concatenate(list(placed)))
+
+    def relabel(shard: Block) -> Block:
+        rows, starts = shard.load().sort("act"), map_array(stored)
+        return spill(folder, rows.with_columns(act=starts[np.searchsorted(starts, rows["act"].to_numpy(), "right") - 1]))
+
+    return list(workers.map(relabel, shards))
 
 
 def background(starts: np.ndarray, sharers: np.ndarray) -> np.ndarray:
@@ -77,7 +94,7 @@ def _recurrence(account: np.ndarray, slot: np.ndarray, period: int) -> np.ndarra
 
 def _window_starts(ticks: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Greedy non-maximum suppression: the fullest windows are placed first, since a fixed grid would cut bursts."""
-    starts, left = np.empty_like(ticks), np.arange(len(ticks))
+    is_start, left = np.zeros(len(ticks), bool), np.arange(len(ticks))
     while len(left):
         at, before = ticks[left].astype(np.int64), np.append(0, counts[left].cumsum(dtype=np.int64))
         end = np.searchsorted(at, at + _WINDOW_TICKS)
@@ -90,6 +107,6 @@ def _window_starts(ticks: np.ndarray, counts: np.ndarray) -> np.ndarray:
             is_peak[shift:] &= ~(overlap & ~later_wins)
         peak = np.maximum.accumulate(np.where(is_peak, np.arange(len(at)), 0))
         is_placed = is_peak[peak] & (np.arange(len(at)) < end[peak])
-        starts[left[is_placed]] = at[peak[is_placed]]
+        is_start[left[is_peak]] = True
         left = left[~is_placed]
-    return starts
+    return ticks[is_start]

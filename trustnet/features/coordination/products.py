@@ -32,7 +32,7 @@ def masked_product(left: sparse.csr_array, right: sparse.csr_array, mask: sparse
     """The entries of `left @ right` that a mask has, as floats.
 
     Args:
-        left: The first factor.
+        left: A matrix of ones.
         right: The second factor.
         mask: Ones, in the shape of the product.
     """
@@ -40,6 +40,10 @@ def masked_product(left: sparse.csr_array, right: sparse.csr_array, mask: sparse
 
 
 def _pieces(left: sparse.csr_array, right: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_array]]:
-    work = (left @ np.diff(right.indptr).astype(np.int64)).cumsum() // _MULTIPLICATIONS_AT_ONCE
+    # SciPy would copy all of `right` for each piece, to give it the types of `left`.
+    arrays = zip((left.data, left.indices, left.indptr), (right.data, right.indices, right.indptr), strict=True)
+    left = sparse.csr_array(tuple(own.astype(other.dtype, copy=False) for own, other in arrays), left.shape)
+    lengths = right.indptr[left.indices + 1] - right.indptr[left.indices]
+    work = np.append(0, lengths.cumsum(dtype=np.int64))[left.indptr[1:]] // _MULTIPLICATIONS_AT_ONCE
     firsts = np.flatnonzero(np.diff(work)) + 1
     return ((rows, left[rows] @ right) for rows in map(slice, [0, *firsts], [*firsts, len(work)]))

@@ -36,7 +36,7 @@ def significant_biclusters(biclusters: Biclusters, incidence: Incidence) -> tupl
     is_dense = exclusivity * _acts_per_member(members, with_tail, incidence) >= _MIN_DENSITY * width
 
     depth = exclusivity * _acts_per_member(members, acts, incidence)
-    chance = np.exp(-masked_product(members, incidence.surprisal(), acts).sum(1) / sharers.sum(1))
+    chance = np.exp(-incidence.surprisal(members, acts) / sharers.sum(1))
     is_deep = (depth >= MANY_ACTS) & (depth / _perplexity(sharers) >= _MIN_LIFT * chance)
     return biclusters.take(is_dense | is_deep), alarms[significant[is_dense | is_deep]]
 
@@ -54,8 +54,7 @@ def log_false_alarms(biclusters: Biclusters, incidence: Incidence) -> np.ndarray
     height, width = np.diff(members.indptr).astype(float), np.diff(acts.indptr)
     uses = masked_product(members, incidence.uses, acts).sum(1)
     choices = _log_choose(incidence.population, height) + _log_choose(len(incidence.acts), width)
-    surprisal = masked_product(members, incidence.surprisal(incidence.homophily), acts).sum(1)
-    return choices + _log_choose(height * width, uses) - surprisal
+    return choices + _log_choose(height * width, uses) - incidence.surprisal(members, acts, incidence.homophily)
 
 
 def _tail(members: sparse.csr_array, incidence: Incidence) -> sparse.csr_array:
@@ -68,9 +67,8 @@ def _tail(members: sparse.csr_array, incidence: Incidence) -> sparse.csr_array:
 
 def _exclusivity(sharers: sparse.csr_array, incidence: Incidence) -> np.ndarray:
     """The members' mean share of an act's sharers, leaving out its background and two standard deviations of it."""
-    everyone = incidence.sharers - incidence.background - 2 * np.sqrt(incidence.background)
-    shares = sharers.copy()
-    shares.data /= np.maximum(everyone[sharers.indices], sharers.data)
+    background, shares = incidence.background[sharers.indices], sharers.copy()
+    shares.data /= np.maximum(incidence.sharers[sharers.indices] - background - 2 * np.sqrt(background), sharers.data)
     return shares.sum(1) / np.diff(sharers.indptr)
 
 

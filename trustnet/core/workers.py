@@ -1,0 +1,69 @@
+"""Workers that run independent tasks, and the scratch folder through which the tasks exchange data."""
+
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import polars as pl
+
+from trustnet.core.signals import exit_on_signals
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_MAX_THREADS = 8  # each holds a shard in memory, and polars spreads its own work over all cores anyway
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Threads of this process, or the processes of a cluster. Tasks and their results must be picklable.
+
+    Attributes:
+        count: How many tasks run at once.
+        scratch: A temporary folder that every worker sees.
+        submit: Starts a function on one task. If None, tasks run on the calling thread.
+    """
+
+    count: int
+    scratch: Path
+    submit: Callable[[Callable[[Any], Any], Any], Future[Any]] | None = None
+
+    def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Yield the result of `work` on each of `tasks`, in order. At most `count` results wait to be taken."""
+        if self.submit is None:
+            yield from map(work, tasks)
+            return
+        started: deque[Future[Result]] = deque()
+        for task in tasks:
+            started.append(self.submit(work, task))
+            if len(started) > self.count:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+
+    @contextmanager
+    def with_own_scratch(self) -> Iterator[Self]:
+        """Yield these workers with a scratch folder that is removed at the end of the block."""
+        # After an error, tasks may still write there. The outer folder is removed once they have stopped.
+        with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
+            yield replace(self, scratch=Path(folder))
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Yield a temporary folder in `parent`. It is removed at the end of the block, also after a request to stop."""
+    with exit_on_signals(), tempfile.TemporaryDirectory(prefix="trustnet-", dir=parent) as folder:
+        yield Path(folder).resolve()
+
+
+@contextmanager
+def local_workers(scratch: Path | None = None) -> Iterator[Workers]:
+    """Yield as many threads as polars has, with a temporary folder in `scratch`."""
+    count = min(pl.thread_pool_size(), _MAX_THREADS)
+    with scratch_folder(scratch) as folder, ThreadPoolExecutor(count) as threads:
+        yield Workers(count, folder, threads.submit if count > 1 else None)
