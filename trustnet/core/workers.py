@@ -3,7 +3,7 @@
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,35 +16,36 @@ from trustnet.core.signals import exit_on_signals
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_MAX_THREADS = 8  # each holds a shard in memory, and polars spreads its own work over all cores anyway
+_MAX_THREADS = 4  # each holds a shard in memory, and polars spreads its own work over all cores anyway
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Threads of this process, or the processes of a cluster. Tasks and their results must be picklable.
+    """Threads of this process, or the processes of a cluster. For a cluster, tasks and results go through cloudpickle.
 
     Attributes:
         count: How many tasks run at once.
         scratch: A temporary folder that every worker sees.
-        submit: Starts a function on one task. If None, tasks run on the calling thread.
+        start: Starts a function on one task, and returns a function that waits for the result. If None, tasks run on
+            the calling thread.
     """
 
     count: int
     scratch: Path
-    submit: Callable[[Callable[[Any], Any], Any], Future[Any]] | None = None
+    start: Callable[[Callable[[Any], Any], Any], Callable[[], Any]] | None = None
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """Yield the result of `work` on each of `tasks`, in order. At most `count` results wait to be taken."""
-        if self.submit is None:
+        """Yield the result of `work` on each of `tasks`, in order. They run at most `count` tasks ahead."""
+        if self.start is None:
             yield from map(work, tasks)
             return
-        started: deque[Future[Result]] = deque()
+        started: deque[Callable[[], Result]] = deque()
         for task in tasks:
-            started.append(self.submit(work, task))
+            started.append(self.start(work, task))
             if len(started) > self.count:
-                yield started.popleft().result()
+                yield started.popleft()()
         while started:
-            yield started.popleft().result()
+            yield started.popleft()()
 
     @contextmanager
     def with_own_scratch(self) -> Iterator[Self]:
@@ -66,4 +67,4 @@ def local_workers(scratch: Path | None = None) -> Iterator[Workers]:
     """Yield as many threads as polars has, with a temporary folder in `scratch`."""
     count = min(pl.thread_pool_size(), _MAX_THREADS)
     with scratch_folder(scratch) as folder, ThreadPoolExecutor(count) as threads:
-        yield Workers(count, folder, threads.submit if count > 1 else None)
+        yield Workers(count, folder, (lambda work, task: threads.submit(work, task).result) if count > 1 else None)

@@ -1,7 +1,7 @@
 """The base class of feature groups, and features that are defined by polars expressions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeGuard
@@ -10,8 +10,6 @@ import numpy as np
 import polars as pl
 
 from trustnet.core.settings import Settings
-from trustnet.core.workers import local_workers
-from trustnet.data.sharded_windows import ShardedWindows, WindowShard
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.table import FeatureTable, Source, Traits
 
@@ -46,7 +44,7 @@ class FeatureGroup(Settings, ABC):
     def load(self, folder: Path) -> None:
         """Read what `save` wrote into `folder`."""
 
-    def compare(self, users: pl.DataFrame, shards: ShardedWindows) -> FeatureTable:
+    def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
         """Compute cross-account features. Each of `shards` comes with the row of its first account in `users`."""
         raise NotImplementedError
 
@@ -61,9 +59,7 @@ class CrossAccountGroup(FeatureGroup, ABC):
     compares_accounts = True
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
-        with local_workers() as workers:
-            whole = ShardedWindows([WindowShard(0, lambda: windows)], windows.posts.height, workers)
-            return self.compare(windows.users, whole)
+        return self.compare(windows.users, [(0, windows)])
 
 
 @dataclass(frozen=True)

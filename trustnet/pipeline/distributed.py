@@ -1,4 +1,4 @@
-"""Distributed feature extraction with Ray Data."""
+"""Distributed feature extraction with Ray."""
 
 import logging
 import os
@@ -12,6 +12,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validat
 
 from trustnet.core.errors import InputError
 from trustnet.core.settings import Settings
+from trustnet.core.workers import Workers, scratch_folder
 from trustnet.data.shards import SHARD_POSTS
 
 
@@ -23,7 +24,7 @@ class RayCluster(Settings):
         workers: The number of worker processes.
         cpus_per_worker: CPUs that Ray reserves for each.
         gpus_per_worker: GPUs that Ray reserves for each. With 0, workers compute on the CPU.
-        scratch: A folder for the Parquet shards, which every node must see.
+        scratch: A folder for the shards and for what workers exchange, which every node must see.
         shard_posts: Posts in a shard.
     """
 
@@ -54,8 +55,20 @@ class RayCluster(Settings):
             raise InputError(f"The device is {device}, but Ray's workers get no GPU. Set ray.gpus_per_worker.")
         return "cuda" if self.gpus_per_worker and device != "cpu" else "cpu"
 
-    def map(self, work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
-        """Run tasks on the workers, and return the results in order. A lost worker's task runs again.
+    @contextmanager
+    def open_workers(self) -> Iterator[Workers]:
+        """Connect, and yield workers for tasks that keep no state and need no GPU. A lost worker's task runs again."""
+        with scratch_folder(self.scratch) as folder, self._connected() as ray:
+            remote = ray.remote(num_cpus=self.cpus_per_worker)(_result_or_error)
+
+            def start(work: Callable[[Any], Any], task: Any) -> Callable[[], Any]:
+                reference = remote.remote(work, task)
+                return lambda: _unless_error(ray.get(reference))
+
+            yield Workers(self.workers, folder, start)
+
+    def map(self, work: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[Any]:
+        """Run tasks on the workers of Ray Data, and yield the results in order. A lost worker's task runs again.
 
         Args:
             work: Called with each task. Each worker keeps one copy, and so loads its networks once.
@@ -70,10 +83,12 @@ class RayCluster(Settings):
                 num_cpus=self.cpus_per_worker,
                 num_gpus=self.gpus_per_worker,
             )
-            done = {row["number"]: ray.cloudpickle.loads(row["result"]) for row in results.iter_rows()}
-        if error := next((result for result in done.values() if isinstance(result, InputError)), None):
-            raise error
-        return [done[number] for number in range(len(tasks))]
+            finished, done = iter(results.iter_rows()), dict[int, bytes]()
+            for number in range(len(tasks)):
+                while number not in done:
+                    row = next(finished)
+                    done[row["number"]] = row["result"]
+                yield _unless_error(ray.cloudpickle.loads(done.pop(number)))
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
@@ -108,8 +123,18 @@ class _Worker:
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         from ray import cloudpickle
 
-        try:
-            result = self.work(cloudpickle.loads(row["task"]))
-        except InputError as error:  # Ray would wrap its message in a traceback
-            result = error
+        result = _result_or_error(self.work, cloudpickle.loads(row["task"]))
         return {"number": row["number"], "result": cloudpickle.dumps(result)}
+
+
+def _result_or_error(work: Callable[[Any], Any], task: Any) -> Any:
+    try:
+        return work(task)
+    except InputError as error:  # Ray would wrap its message in a traceback
+        return error
+
+
+def _unless_error(result: Any) -> Any:
+    if isinstance(result, InputError):
+        raise result
+    return result

@@ -11,7 +11,9 @@ import polars as pl
 import xxhash
 
 from trustnet.core.console import progress
+from trustnet.core.workers import local_workers
 from trustnet.data.accounts import Accounts
+from trustnet.data.sharded_windows import ShardedWindows
 from trustnet.data.shards import Shard, Shards
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.features.base import FeatureGroup
@@ -22,6 +24,7 @@ from trustnet.pipeline.method import WindowSettings
 
 Result = TypeVar("Result")
 ByGroup = dict[str, FeatureTable]
+_Task = tuple[Callable[[], Windows], ByGroup]  # gives a shard's windows, beside its features that are ready
 
 
 @dataclass(frozen=True)
@@ -78,19 +81,7 @@ class Extraction:
 
     def map(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
         """Compute the features of each of `shards`, and return what `finish` makes of them, in order."""
-        cross_account = self._cross_account_features(shards) if len(shards.parts) > 1 else {}
-        tasks = [
-            (shard, {name: table.take(_rows(shard)) for name, table in cross_account.items()}) for shard in shards.parts
-        ]
-        if self.cluster is not None:
-            return self.cluster.map(_Work(replace(self, device=self.cluster.worker_device(self.device)), finish), tasks)
-        work = _Work(self, finish)
-        with progress("Reading accounts", len(tasks), shown=len(tasks) > 1) as advance:
-            results = []
-            for task in tasks:
-                results.append(work(task))
-                advance(1)
-            return results
+        return list(self._each_shard(shards, finish))
 
     def training_rows(self, shards: Shards, unlabelled: int | None = None) -> TrainingRows:
         """Compute the training rows of `shards`.
@@ -114,31 +105,50 @@ class Extraction:
             [name for name in self.groups if any(name in nonempty for _, nonempty in parts)],
         )
 
-    def _cross_account_features(self, shards: Shards) -> ByGroup:
-        """Compute the cross-account features, in one pass over the whole input that keeps only compact keys."""
-
-        def each_shard() -> Iterator[tuple[int, Windows]]:
-            return ((shard.first, self.windows(shard.load())) for shard in shards.parts)
-
-        groups = {name: group for name, group in self.groups.items() if group.compares_accounts}
-        return {name: group.compare(shards.whole.users, each_shard()) for name, group in groups.items()}
+    def _each_shard(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> Iterator[Result]:
+        if self.cluster is None and len(shards.parts) == 1:
+            yield _Work(self, finish, self.scope(shards.whole))((lambda: self.windows(shards.parts[0].load()), {}))
+            return
+        device = self.cluster.worker_device(self.device) if self.cluster else self.device
+        work = _Work(replace(self, device=device), finish, self.scope(shards.whole))
+        with self.cluster.open_workers() if self.cluster else local_workers() as workers:
+            windows = ShardedWindows.of(shards, workers, self.window.max_posts, self.window.max_days)
+            comparing = {name: group for name, group in self.groups.items() if group.compares_accounts}
+            windows = windows.spilled() if comparing else windows
+            compared = {name: group.compare(shards.whole.users, windows) for name, group in comparing.items()}
+            tasks = [
+                (part.load, {name: table.take(_rows(shard)) for name, table in compared.items()})
+                for shard, part in zip(shards.parts, windows.parts, strict=True)
+            ]
+            results = self.cluster.map(work, tasks) if self.cluster else map(work, workers.map(work.ahead, tasks))
+            with progress("Reading accounts", len(tasks)) as advance:
+                for result in results:
+                    yield result
+                    advance(1)
 
 
 @dataclass(frozen=True)
 class _Work:
     extraction: Extraction
     finish: Callable[[Windows, ByGroup], Any]
+    scope: CrawlScope
 
-    def __call__(self, task: tuple[Shard, ByGroup]) -> Any:
-        (shard, cross_account), extraction = task, self.extraction
-        windows = extraction.windows(shard.load())
+    def ahead(self, task: _Task) -> _Task:
+        """Do the part of `task` that can run in a background thread."""
+        (load, ready), extraction = task, self.extraction
+        windows = load()
+        groups = {name: group for name, group in extraction.groups.items() if group.is_thread_safe}
+        return lambda: windows, {name: group.compute(windows, extraction.device) for name, group in groups.items()} | ready
+
+    def __call__(self, task: _Task) -> Any:
+        (load, ready), extraction = task, self.extraction
+        windows = load()
         tables = {
-            name: cross_account[name] if name in cross_account else group.compute(windows, extraction.device)
+            name: ready[name] if name in ready else group.compute(windows, extraction.device)
             for name, group in extraction.groups.items()
         }
         if trained := extraction.trained_scope:
-            scope = extraction.scope(shard.accounts)
-            tables = {name: withhold_incomparable(table, scope, trained) for name, table in tables.items()}
+            tables = {name: withhold_incomparable(table, self.scope, trained) for name, table in tables.items()}
         return self.finish(windows, tables)
 
 

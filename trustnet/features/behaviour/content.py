@@ -90,6 +90,8 @@ FEATURES = [
 class ContentFeatures(FeatureGroup):
     """Statistics of an account's posts: length, markup, repetition, responses, apps and pictures."""
 
+    is_thread_safe = True
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         texts = dict.fromkeys(("hashtags", "mentions"), without_addresses(_text))
         counts = {f"{name}_in_text": texts.get(name, _text).str.count_matches(mark) for name, mark in _MARKS.items()}

@@ -134,6 +134,8 @@ FEATURES = [
 class ProfileFeatures(FeatureGroup):
     """The profile features, and each extra numeric column of `users` under its own name."""
 
+    is_thread_safe = True
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         users = windows.users
         own = [

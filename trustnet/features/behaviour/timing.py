@@ -198,6 +198,8 @@ FEATURES = {
 class TimingFeatures(FeatureGroup):
     """Features of posting times. Each is withheld from an account whose times are too coarse for it."""
 
+    is_thread_safe = True
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "created_at" not in windows.posts:
             return FeatureTable(len(windows))

@@ -1,6 +1,6 @@
 """Acts that accounts can share: posting a text, a link or a picture, reposting a source, or posting at one moment."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +11,8 @@ import polars as pl
 from trustnet.core.workers import Workers
 from trustnet.data.io.picture_files import picture_keys
 from trustnet.data.post_text import EMOJI, LINK, MENTION
-from trustnet.data.sharded_windows import ShardedWindows, WindowShard
-from trustnet.data.spill import Block, map_array, spill, spill_array, spill_by_key
+from trustnet.data.sharded_windows import ShardedWindows, WindowShard, as_sharded
+from trustnet.data.spill import Block, load_blocks, map_array, spill, spill_array, spill_by_key
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.coordination.moments import as_moments, timed_posts
 from trustnet.features.coordination.sharers import count_sharers, partitions
@@ -24,7 +24,19 @@ _NOT_LETTERS = rf"{LINK}|{MENTION}|{EMOJI}|<[a-z/][^<>]*>|[^\p{{L}}\p{{N}}]"
 
 
 class Acts(NamedTuple):
-    """The acts of all accounts of an input.
+    """The acts of all accounts of an input, in memory.
+
+    Attributes:
+        by_kind: For each kind that the input has, rows of `account` and a numeric `act`.
+        posts: How many posts each account has.
+    """
+
+    by_kind: dict[str, pl.DataFrame]
+    posts: np.ndarray
+
+
+class StoredActs(NamedTuple):
+    """The acts of all accounts of an input, in scratch files.
 
     Attributes:
         by_kind: For each kind that the input has, a block for each shard, with rows of `account` and a numeric `act`.
@@ -38,17 +50,30 @@ class Acts(NamedTuple):
 
 
 class _ShardActs(NamedTuple):
-    """What one shard gives. Its distinct texts have a block for each range of hashes, in `keys` and in `letters`."""
+    """What one shard gives. `letters` has a block of its texts for each range of hashes."""
 
     by_kind: dict[str, Block]
     several_per_post: set[str]
-    keys: list[Block]
     letters: list[Block]
     posts: np.ndarray
     acted: np.ndarray
 
 
-def collect_acts(shards: ShardedWindows, examples: bool = False) -> Acts:
+def collect_acts(shards: Iterable[tuple[int, Windows]], accounts: int, examples: bool = False) -> Acts:
+    """Return the acts of an input that fits in memory.
+
+    Args:
+        shards: Windows of consecutive accounts, each after the number of its first.
+        accounts: How many accounts there are at least.
+        examples: Whether rows keep an `example` of their act, as text. Moments need none.
+    """
+    with as_sharded(shards) as sharded:
+        acts = store_acts(sharded, examples)
+        by_kind = {kind: load_blocks(blocks) for kind, blocks in acts.by_kind.items()}
+    return Acts(by_kind, np.pad(acts.posts, (0, max(accounts - len(acts.posts), 0))))
+
+
+def store_acts(shards: ShardedWindows, examples: bool = False) -> StoredActs:
     """Read each shard once, and leave its acts in the workers' scratch folder.
 
     Args:
@@ -62,27 +87,25 @@ def collect_acts(shards: ShardedWindows, examples: bool = False) -> Acts:
         having = [shard for shard in found if kind in shard.by_kind]
         blocks = [shard.by_kind[kind] for shard in having]
         if kind == "texts":
-            keys, letters = zip(*(each.keys for each in having), strict=True), zip(*(each.letters for each in having), strict=True)
-            by_kind |= by_likeness(workers, blocks, list(keys), list(letters))
+            by_kind |= by_likeness(workers, blocks, zip(*(shard.letters for shard in having), strict=True))
         elif kind == "moments":
             by_kind[kind] = as_moments(workers, blocks)
         else:
             by_kind[kind] = _one_per_post(workers, blocks) if kind in having[0].several_per_post else blocks
-    return Acts(by_kind, np.concatenate([each.posts for each in found]), np.concatenate([each.acted for each in found]))
+    posts, acted = np.concatenate([shard.posts for shard in found]), np.concatenate([shard.acted for shard in found])
+    return StoredActs(by_kind, posts, acted)
 
 
 def _read_shard(folder: Path, ranges: np.ndarray, examples: bool, shard: WindowShard) -> _ShardActs:
     windows = shard.load()
     posts = np.bincount(windows.posts[ACCOUNT].to_numpy(), minlength=len(windows))
-    found = _ShardActs({}, set(), [], [], posts, np.zeros(len(windows), bool))
+    found = _ShardActs({}, set(), [], posts, np.zeros(len(windows), bool))
     for kind, rows in _acts(windows):
         found.acted[rows[ACCOUNT].to_numpy()] = True
         if "post" in rows:
             found.several_per_post.add(kind)
         if "letters" in rows:
-            distinct = rows.select("act", "letters").unique("act").sort("act")
-            found.keys.extend(spill_by_key(folder, distinct.select("act"), ranges))
-            found.letters.extend(spill_by_key(folder, distinct, ranges))
+            found.letters.extend(spill_by_key(folder, rows.select("act", "letters").sort("act"), ranges))
         rows = rows.drop("letters", *["example"] * (not examples), strict=False)
         found.by_kind[kind] = spill(folder, rows.with_columns(pl.col(ACCOUNT) + shard.first))
     return found

@@ -1,6 +1,6 @@
 """Coordinated groups with their evidence, and what they add to an account's features."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -11,12 +11,12 @@ from trustnet.core.errors import InputError
 from trustnet.core.workers import Workers, local_workers
 from trustnet.data.accounts import Data
 from trustnet.data.layout import Layout
-from trustnet.data.sharded_windows import ShardedWindows
+from trustnet.data.sharded_windows import ShardedWindows, as_sharded
 from trustnet.data.shards import open_shards
 from trustnet.data.spill import Block
-from trustnet.data.windows import ACCOUNT
+from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup
-from trustnet.features.coordination.acts import Acts, collect_acts
+from trustnet.features.coordination.acts import StoredActs, store_acts
 from trustnet.features.coordination.biclusters import Biclusters, Seeds, find_biclusters, seed_batches
 from trustnet.features.coordination.incidence import Incidence
 from trustnet.features.coordination.merging import merge
@@ -36,13 +36,13 @@ _EVIDENCE = {
 class CoordinationFeatures(CrossAccountGroup):
     """The size of each account's coordinated group, and an edge key that its members share."""
 
-    def compare(self, users: pl.DataFrame, shards: ShardedWindows) -> FeatureTable:
+    def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
         if users.height < MIN_ACCOUNTS_TO_COMPARE:
             return FeatureTable(users.height)
-        with shards.workers.with_own_scratch() as workers:
-            if not (acts := collect_acts(replace(shards, workers=workers))).by_kind:
+        with as_sharded(shards) as sharded:
+            if not (acts := store_acts(sharded)).by_kind:
                 return FeatureTable(users.height)
-            members = _search(workers, users, acts)[0]
+            members = _search(sharded.workers, users, acts)[0]
         members = users.select("user_id").with_row_index(ACCOUNT).join(members, ACCOUNT, "left", maintain_order="left")
         sizes = np.where(acts.acted, members["group_size"].fill_null(0).to_numpy(), np.nan)
         leader = pl.when(pl.col("group").is_not_null()).then(pl.col("user_id").min().over("group"))
@@ -63,7 +63,7 @@ def find_groups(data: Data, max_posts: int = 200) -> pl.DataFrame:
         max_posts: How many of each account's latest posts are read.
     """
     with open_shards(data, None, False, Layout()) as shards, local_workers() as workers:
-        users, acts = shards.whole.users, collect_acts(ShardedWindows.of(shards, workers, max_posts), examples=True)
+        users, acts = shards.whole.users, store_acts(ShardedWindows.of(shards, workers, max_posts), examples=True)
         if not acts.by_kind:
             raise InputError("Finding groups needs posts with text, created_at, images or repost_of.")
         members, common = _search(workers, users, acts)
@@ -81,7 +81,7 @@ def find_groups(data: Data, max_posts: int = 200) -> pl.DataFrame:
     return named.select("user_id", "group", "group_size", "evidence").sort("group", "user_id")
 
 
-def _search(workers: Workers, users: pl.DataFrame, acts: Acts) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
+def _search(workers: Workers, users: pl.DataFrame, acts: StoredActs) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
     """Rows of `account`, `group` and `group_size`; and for each kind, rows of `group` and an `act` that made it."""
     found, alarms, common = [], np.zeros(0), {}
     for kind, blocks in acts.by_kind.items():

@@ -11,7 +11,6 @@ import polars as pl
 from numpy.lib.format import open_memmap
 from scipy import sparse
 
-from trustnet.core.kernels import kernel
 from trustnet.core.workers import Workers
 from trustnet.data.spill import Block, map_array
 from trustnet.data.windows import ACCOUNT
@@ -145,33 +144,30 @@ def _write_uses(workers: Workers, shards: Sequence[Block], sharers: np.ndarray, 
     folder, act_starts = workers.scratch, np.append(0, sharers.cumsum()).astype(np.int32)
     np.save(folder / "act_starts", act_starts)
 
-    def new_array(name: str, dtype: type) -> np.ndarray:
-        return np.asarray(open_memmap(folder / f"{name}.npy", "w+", dtype, (int(act_starts[-1]),)))
+    def new_array(name: str, dtype: type) -> np.memmap:
+        return open_memmap(folder / f"{name}.npy", "w+", dtype, (int(act_starts[-1]),))
 
-    new_array("ones", np.int32).fill(1)
-    act_of_use, account_of_use = new_array("act_of_use", np.int32), new_array("account_of_use", np.int32)
+    ones, act_of_use, account_of_use = (new_array(name, np.int32) for name in ("ones", "act_of_use", "account_of_use"))
     habits, per_account, done = new_array("habits", np.float32), np.zeros(accounts, np.int64), 0
     for uses in workers.map(partial(_shared_uses, folder / "acts.npy"), shards):
-        account, act = (uses[name].to_numpy(writable=True) for name in (ACCOUNT, "act"))
+        account, act = uses[ACCOUNT].to_numpy(), uses["act"].to_numpy()
         rows = slice(done, done := done + uses.height)
-        act_of_use[rows] = act
+        ones[rows], act_of_use[rows] = 1, act
         if "habit" in uses:
             habits[rows] = uses["habit"].to_numpy()
+        account_of_use[act_starts[act] + uses["rank"].to_numpy()] = account
+        np.add.at(act_starts, act, np.int32(1))  # to where the next shard's sharers go
         np.add.at(per_account, account, 1)
-        _append_to_rows(act, account, act_starts, account_of_use)
     np.save(folder / "account_starts", np.append(0, per_account.cumsum()).astype(np.int32))
+    for array in (ones, act_of_use, account_of_use, habits):
+        array.flush()  # for the other nodes of a network file system
 
 
 def _shared_uses(acts: Path, shard: Block) -> pl.DataFrame:
-    """Return a row for each account and shared act, in order, with the act's column as `act`."""
+    """Return a row for each account and shared act, in order: the act's column, and the account's `rank` in it."""
     rows, shared = shard.load().drop("example", strict=False).sort("act"), map_array(acts)
     first, end = (np.searchsorted(shared, rows["act"].to_numpy(), side) for side in ("left", "right"))
     rows = rows.with_columns(pl.col(ACCOUNT).cast(pl.Int32), act=first.astype(np.int32)).filter(first < end)
-    return rows.group_by(ACCOUNT, "act").sum().sort(ACCOUNT, "act")
-
-
-@kernel
-def _append_to_rows(rows: np.ndarray, columns: np.ndarray, next_free: np.ndarray, indices: np.ndarray) -> None:
-    for entry, row in enumerate(rows):
-        indices[next_free[row]] = columns[entry]
-        next_free[row] += 1
+    rows = rows.group_by(ACCOUNT, "act").sum().sort("act", ACCOUNT)
+    act = rows["act"].to_numpy()
+    return rows.with_columns(rank=np.arange(len(act)) - np.searchsorted(act, act)).sort(ACCOUNT, maintain_order=True)

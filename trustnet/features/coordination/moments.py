@@ -64,7 +64,8 @@ def as_moments(workers: Workers, shards: Sequence[Block]) -> list[Block]:
 
     def relabel(shard: Block) -> Block:
         rows, starts = shard.load().sort("act"), map_array(stored)
-        return spill(folder, rows.with_columns(act=starts[np.searchsorted(starts, rows["act"].to_numpy(), "right") - 1]))
+        window = np.searchsorted(starts, rows["act"].to_numpy(), "right") - 1
+        return spill(folder, rows.with_columns(act=starts[window]))
 
     return list(workers.map(relabel, shards))
 

@@ -4,38 +4,56 @@ Each step is split by a key, so that no task holds more than its own share: sign
 and the check of candidate pairs by text again. Only a cluster number for each text is kept for the whole input.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from trustnet.core.kernels import kernel
 from trustnet.core.workers import Workers
 from trustnet.data.spill import Block, hash_ranges, load_blocks, map_array, spill_array, spill_by_key
-from trustnet.features.coordination.sketches import HASHES, minhash
+from trustnet.features.coordination.sketches import HASHES, Shingles, minhash, shingle
 
 _BANDS = 20
 _BUCKET_ROWS = 2_000_000  # of one band, in one task
+_PAIRS_AT_ONCE = 5000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Texts(NamedTuple):
-    """Distinct texts that one task can hold.
+class StoredTexts(NamedTuple):
+    """Distinct texts that one task can hold, as their shingles in scratch files.
 
     Attributes:
-        size: How many there are.
-        load: Gives the texts.
+        size: How many texts there are.
+        hashes: The file of `Shingles.hashes`.
+        spans: The file of `Shingles.starts` and `Shingles.lengths`.
     """
 
     size: int
-    load: Callable[[], pl.Series]
+    hashes: Path
+    spans: Path
+
+    @classmethod
+    def of(cls, folder: Path, texts: pl.Series) -> "StoredTexts":
+        """Write the shingles of `texts` into `folder`."""
+        hashes, *spans = shingle(texts)
+        return cls(len(texts), spill_array(folder, hashes), spill_array(folder, np.array(spans)))
+
+    def load(self) -> Shingles:
+        """Map the shingles into memory."""
+        return Shingles(map_array(self.hashes), *map_array(self.spans))
+
+    def filter(self, mask: np.ndarray) -> "StoredTexts":
+        """Return the texts in `mask`."""
+        return StoredTexts(int(mask.sum()), self.hashes, spill_array(self.spans.parent, map_array(self.spans)[:, mask]))
 
 
 def near_copies(
-    workers: Workers, parts: Sequence[Texts], min_jaccard: float, weights: np.ndarray | None = None
+    workers: Workers, parts: Sequence[StoredTexts], min_jaccard: float, weights: np.ndarray | None = None
 ) -> np.ndarray:
     """Cluster texts by single linkage, and return for each the number of the first text in its cluster.
 
@@ -57,20 +75,22 @@ def near_copies(
         check = partial(_alike, firsts, signatures, min_jaccard)
         for earlier, later in own.map(check, enumerate(zip(*candidates, strict=True))):
             _unite(clusters, earlier, later)
-    while ((roots := clusters[clusters]) != clusters).any():
-        clusters = roots
-    return clusters
+    return _roots(clusters, clusters)
 
 
-def _sign(folder: Path, weights: Path | None, count: int, task: tuple[int, Texts]) -> tuple[Path, list[Block]]:
+def _sign(folder: Path, weights: Path | None, count: int, task: tuple[int, StoredTexts]) -> tuple[Path, list[Block]]:
     """Spill the signatures, and for each band the bucket of each text with its number in the lowest bits."""
     first, texts = task
-    signatures = minhash(texts.load(), weights and map_array(weights))
-    buckets = np.empty((_BANDS, texts.size), np.uint64)
-    _hash_bands(signatures, first, count.bit_length(), buckets)
-    buckets.sort()
-    ranges = hash_ranges(count // _BUCKET_ROWS + 1)
-    blocks = [block for band in buckets for block in spill_by_key(folder, pl.DataFrame({"bucket": band}), ranges)]
+    signatures = minhash(texts.load(), map_array(weights) if weights else None)
+    numbers, ranges = np.arange(first, first + texts.size, dtype=np.uint64), hash_ranges(count // _BUCKET_ROWS + 1)
+    blocks = []
+    for band in np.split(np.ascontiguousarray(signatures.T), _BANDS):
+        buckets = np.zeros(texts.size, np.uint64)
+        for row in band:
+            buckets += row
+            buckets *= _MIXER
+        buckets = np.sort(buckets >> count.bit_length() << count.bit_length() | numbers)
+        blocks += spill_by_key(folder, pl.DataFrame({"bucket": buckets}), ranges)
     return spill_array(folder, signatures), blocks
 
 
@@ -93,44 +113,26 @@ def _alike(
     pairs = pairs[np.diff(pairs, prepend=np.uint64(0)) > 0]
     earlier, later = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
     own, agreed = map_array(signatures[part]), np.zeros(len(pairs), np.uint8)
-    starts = np.searchsorted(earlier, firsts).tolist()
-    for other, rows in enumerate(map(slice, starts[: part + 1], [*starts[1:], len(pairs)])):
+    bounds = np.append(np.searchsorted(earlier, firsts), len(pairs))
+    for other in np.flatnonzero(np.diff(bounds)):
         theirs = map_array(signatures[other])
-        _count_equal(theirs, earlier[rows] - firsts[other], own, later[rows] - firsts[part], agreed[rows])
+        for start in range(bounds[other], bounds[other + 1], _PAIRS_AT_ONCE):
+            rows = slice(start, min(start + _PAIRS_AT_ONCE, bounds[other + 1]))
+            is_equal = theirs.take(earlier[rows] - firsts[other], 0) == own.take(later[rows] - firsts[part], 0)
+            agreed[rows] = np.einsum("ij->i", is_equal.view(np.uint8))  # `sum` is slow on short rows
     is_alike = agreed / HASHES >= min_jaccard
     return earlier[is_alike], later[is_alike]
 
 
-@kernel
-def _hash_bands(signatures: np.ndarray, first: int, bits: int, buckets: np.ndarray) -> None:
-    width, shift = HASHES // _BANDS, np.uint64(bits)
-    for text in range(len(signatures)):
-        for band in range(_BANDS):
-            bucket = np.uint64(0)
-            for column in range(band * width, (band + 1) * width):
-                bucket = (bucket + np.uint64(signatures[text, column])) * _MIXER
-            buckets[band, text] = bucket >> shift << shift | np.uint64(first + text)
-
-
-@kernel
-def _count_equal(
-    left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray, counts: np.ndarray
-) -> None:
-    for pair in range(len(counts)):
-        one, other, count = left[left_rows[pair]], right[right_rows[pair]], 0
-        for column in range(HASHES):
-            count += one[column] == other[column]
-        counts[pair] = count
-
-
-@kernel
 def _unite(parents: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
-    """Rem's union-find with splicing. A parent never has a higher number than its child."""
-    for pair in range(len(left)):
-        one, other = left[pair], right[pair]
-        while parents[one] != parents[other]:
-            if parents[one] < parents[other]:
-                one, other = other, one
-            parent = parents[one]
-            parents[one] = parents[other]
-            one = parent
+    """Join the trees of each pair in a union-find forest. The lowest number of a tree is its root."""
+    roots, ends = np.unique(_roots(parents, np.append(left, right)), return_inverse=True)
+    links = sparse.coo_array((np.ones(len(left), bool), tuple(ends.reshape(2, -1))), shape=(len(roots),) * 2)
+    component = connected_components(links, directed=False)[1]
+    parents[roots] = roots[np.unique(component, return_index=True)[1]][component]
+
+
+def _roots(parents: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    while ((above := parents[nodes]) != nodes).any():
+        nodes = above
+    return nodes

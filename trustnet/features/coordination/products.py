@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
+from trustnet.core.runs import runs
+
 _MULTIPLICATIONS_AT_ONCE = 2_000_000
 
 Filter = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -44,6 +46,5 @@ def _pieces(left: sparse.csr_array, right: sparse.csr_array) -> Iterator[tuple[s
     arrays = zip((left.data, left.indices, left.indptr), (right.data, right.indices, right.indptr), strict=True)
     left = sparse.csr_array(tuple(own.astype(other.dtype, copy=False) for own, other in arrays), left.shape)
     lengths = right.indptr[left.indices + 1] - right.indptr[left.indices]
-    work = np.append(0, lengths.cumsum(dtype=np.int64))[left.indptr[1:]] // _MULTIPLICATIONS_AT_ONCE
-    firsts = np.flatnonzero(np.diff(work)) + 1
-    return ((rows, left[rows] @ right) for rows in map(slice, [0, *firsts], [*firsts, len(work)]))
+    work = np.diff(np.append(0, lengths.cumsum(dtype=np.int64))[left.indptr])
+    return ((rows, left[rows] @ right) for rows in runs(work, _MULTIPLICATIONS_AT_ONCE) or [slice(0, 0)])

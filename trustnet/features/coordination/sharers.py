@@ -12,7 +12,7 @@ from trustnet.core.workers import Workers
 from trustnet.data.spill import Block, hash_ranges, load_blocks, spill_by_key
 from trustnet.data.windows import ACCOUNT
 
-_PARTITION_ROWS = 400_000
+_PARTITION_ROWS = 200_000
 
 
 def partitions(workers: Workers, rows: int) -> np.ndarray:

@@ -1,26 +1,57 @@
 """MinHash signatures of texts, over shingles that weigh the same or by their rarity."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from trustnet.core.kernels import kernel
+from trustnet.core.runs import runs
 
 SHINGLE_BYTES = 6  # two Chinese characters, or about a word of Latin letters
 HASHES = 60
-_LANES = 64  # hashes that are computed, so that they fill whole vector registers
-_TEXTS_AT_ONCE = 5000
+_BYTES_AT_ONCE, _SHINGLES_AT_ONCE = 200_000, 200_000  # so that temporary arrays stay in the processor's cache
 _COUNTER_BITS = 22
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, _LANES, np.uint32) | np.uint32(1)
+_MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, HASHES, np.uint32) | np.uint32(1)
 
 
-def count_shingles(texts: pl.Series) -> np.ndarray:
+class Shingles(NamedTuple):
+    """The hashed shingles of some texts.
+
+    Attributes:
+        hashes: The shingles, text after text. It may hold those of other texts too.
+        starts: The offset of each text's first shingle.
+        lengths: How many shingles each text has.
+    """
+
+    hashes: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+
+
+def shingle(texts: pl.Series) -> Shingles:
+    """Hash the shingle that begins at each character of `texts`. No text may be shorter than a shingle."""
+    sizes = texts.str.len_bytes().to_numpy().astype(np.int64)
+    hashes, starts, filled = np.empty(texts.str.len_chars().sum(), np.uint32), np.empty(len(texts), np.int64), 0
+    for rows in runs(sizes, _BYTES_AT_ONCE):
+        content, ends = texts[rows].str.join("").cast(pl.Binary).item(), sizes[rows].cumsum()
+        begins = np.frombuffer(content, np.int8) >= -64  # not a continuation byte of UTF-8
+        begins[ends[:, None] - np.arange(1, SHINGLE_BYTES)] = False
+        offsets = np.flatnonzero(begins)
+        words = np.ndarray(len(content), "<u8", content + bytes(8), strides=1)[offsets] << (64 - 8 * SHINGLE_BYTES)
+        starts[rows] = filled + np.searchsorted(offsets, ends - sizes[rows])
+        hashes[filled : (filled := filled + len(offsets))] = (words ^ words >> 31) * _MIXER >> 32
+    return Shingles(hashes[:filled], starts, np.diff(starts, append=filled))
+
+
+def count_shingles(texts: Shingles) -> np.ndarray:
     """Return how often each hashed shingle occurs in `texts`."""
     uses = np.zeros(1 << _COUNTER_BITS, np.uint32)
-    for shingles, _ in _shingles(texts):
-        np.add.at(uses, _counter(shingles), np.uint32(1))
+    for rows in runs(texts.lengths, _SHINGLES_AT_ONCE):
+        lengths = texts.lengths[rows]
+        offsets = np.arange(lengths.sum()) + np.repeat(texts.starts[rows] + lengths - lengths.cumsum(), lengths)
+        np.add.at(uses, _counter(texts.hashes.take(offsets)), np.uint32(1))
     return uses
 
 
@@ -35,63 +66,39 @@ def idf_weights(uses: np.ndarray, count: int) -> np.ndarray:
     return np.log1p(count / np.maximum(uses, 30)).astype(np.float32) ** 2
 
 
-def minhash(texts: pl.Series, weights: np.ndarray | None = None) -> np.ndarray:
+def minhash(texts: Shingles, weights: np.ndarray | None = None) -> np.ndarray:
     """A signature for each text. Two agree in about the share of weight that their texts have in common.
 
     Args:
-        texts: None is shorter than a shingle.
+        texts: The shingles of the texts.
         weights: What `idf_weights` gives, or None for shingles to weigh the same.
     """
-    signatures, done = np.empty((len(texts), HASHES), np.uint16), 0
-    for shingles, starts in _shingles(texts):
-        costs = np.zeros(0, np.float32) if weights is None else 1 / weights.take(_counter(shingles))
-        least = np.full((len(starts) - 1, _LANES), np.iinfo(np.uint32).max, np.uint32)
-        _lower_minima(shingles, starts, costs, _MULTIPLIERS, least)
-        signatures[done : (done := done + len(least))] = least[:, :HASHES]  # their last 16 bits
+    signatures = np.empty((len(texts.starts), HASHES), np.uint16)
+    for rows, block in _as_columns(texts):
+        least, draws = np.empty((HASHES, len(rows)), np.uint32), np.empty_like(block)
+        if weights is not None:
+            costs, weighted = 1 / weights.take(_counter(block)), np.empty(block.shape, np.float32)
+        for multiplier, minima in zip(_MULTIPLIERS, least, strict=True):
+            np.multiply(block, multiplier, out=draws)
+            if weights is None:
+                draws.min(0, out=minima)
+            else:
+                weighted[:] = draws.view(np.int32)
+                weighted *= costs
+                # Floats that are not negative are ordered as their bits are, and integers compare faster.
+                np.abs(weighted, out=weighted).view(np.uint32).min(0, out=minima)
+        signatures[rows] = least.astype(np.uint16).T  # their last 16 bits
     return signatures
+
+
+def _as_columns(texts: Shingles) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield texts of like length as the columns of one array, whose minima vectorise as those of ragged rows do not."""
+    order = texts.lengths.argsort(kind="stable")
+    for run in runs(texts.lengths[order], _SHINGLES_AT_ONCE):
+        rows = order[run]
+        places = np.minimum(np.arange(texts.lengths[rows[-1]])[:, None], texts.lengths[rows] - 1)
+        yield rows, texts.hashes.take(places + texts.starts[rows])
 
 
 def _counter(shingles: np.ndarray) -> np.ndarray:
     return shingles >> (32 - _COUNTER_BITS)
-
-
-def _shingles(texts: pl.Series) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For a few texts at a time, yield their hashed shingles, and the offsets at which each text's begin and end."""
-    for first in range(0, len(texts), _TEXTS_AT_ONCE):
-        some = texts.slice(first, _TEXTS_AT_ONCE)
-        content = np.frombuffer(some.str.join("").cast(pl.Binary).item(), np.uint8)
-        shingles, starts = np.empty(len(content), np.uint32), np.zeros(len(some) + 1, np.int64)
-        _hash_shingles(content, some.str.len_bytes().to_numpy().cumsum(dtype=np.int64), shingles, starts)
-        yield shingles[: starts[-1]], starts
-
-
-@kernel
-def _hash_shingles(content: np.ndarray, ends: np.ndarray, shingles: np.ndarray, starts: np.ndarray) -> None:
-    unused, begin, filled = np.uint64(64 - 8 * SHINGLE_BYTES), 0, 0
-    for text, end in enumerate(ends):
-        recent = np.uint64(0)
-        for at in range(begin, end):
-            recent = recent >> np.uint64(8) | np.uint64(content[np.uint64(at)]) << np.uint64(56)
-            word = recent >> unused << unused
-            shingles[np.uint64(filled)] = (word ^ word >> np.uint64(31)) * _MIXER >> np.uint64(32)
-            begins_a_character = recent >> unused & np.uint64(0xC0) != np.uint64(0x80)
-            filled += begins_a_character & (at - begin >= SHINGLE_BYTES - 1)
-        begin, starts[text + 1] = end, filled
-
-
-@kernel
-def _lower_minima(
-    shingles: np.ndarray, starts: np.ndarray, costs: np.ndarray, multipliers: np.ndarray, least: np.ndarray
-) -> None:
-    for text in range(len(least)):
-        own = least[text]
-        for at in range(starts[text], starts[text + 1]):
-            shingle = shingles[at]
-            if len(costs):
-                cost = costs[at]
-                for lane in range(len(own)):  # floats that are not negative are ordered as their bits are
-                    draw = np.float32(abs(np.float32(np.int32(shingle * multipliers[lane]))) * cost)
-                    own[lane] = min(own[lane], draw.view(np.uint32))
-            else:
-                for lane in range(len(own)):
-                    own[lane] = min(own[lane], np.uint32(shingle * multipliers[lane]))

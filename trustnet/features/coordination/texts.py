@@ -3,35 +3,34 @@
 No one degree serves. Loose rewordings of a message are less alike than two messages from one template.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from trustnet.core.workers import Workers
 from trustnet.data.spill import Block, load_blocks, map_array, spill, spill_array
 from trustnet.features.coordination.biclusters import MIN_ACTS
-from trustnet.features.coordination.near_copies import Texts, near_copies
+from trustnet.features.coordination.near_copies import StoredTexts, near_copies
 from trustnet.features.coordination.sketches import count_shingles, idf_weights
 
 _MIN_JACCARD, _MIN_WEIGHTED_JACCARD = 0.3, 0.5
 
 
 def by_likeness(
-    workers: Workers, shards: Sequence[Block], keys: Sequence[Sequence[Block]], letters: Sequence[Sequence[Block]]
+    workers: Workers, shards: Sequence[Block], letters: Iterable[Sequence[Block]]
 ) -> dict[str, list[Block]]:
     """For each degree of likeness, return the rows of each shard with the text's cluster as `act`.
 
     Args:
         workers: Where the tasks run.
         shards: Rows of `account` and `act`, the hash of a text.
-        keys: For each range of hashes, rows of `act`.
-        letters: For each range of hashes, the same rows with the `letters` of each text.
+        letters: For each range of hashes, rows of `act` and the `letters` of its text.
     """
-    sizes, stored_keys = _distinct_keys(workers, keys)
-    parts = [Texts(size, partial(_distinct_letters, blocks)) for size, blocks in zip(sizes, letters, strict=True)]
+    keys, parts = zip(*workers.map(partial(_distinct_texts, workers.scratch), letters), strict=True)
+    # A text's number is its place among the sorted hashes.
+    stored_keys = spill_array(workers.scratch, np.concatenate(list(map(map_array, keys))))
     loose = near_copies(workers, parts, _MIN_JACCARD)
     close, loose_path = _split_clusters(workers, parts, loose), spill_array(workers.scratch, loose)
     clusters = {"near copies": spill_array(workers.scratch, close), "rewordings": loose_path}
@@ -39,30 +38,22 @@ def by_likeness(
     return {degree: [each[degree] for each in labelled] for degree in labelled[0]}
 
 
-def _distinct_keys(workers: Workers, keys: Sequence[Sequence[Block]]) -> tuple[list[int], Path]:
-    """Return how many texts each range has, and a file of all hashes in order. A text's number is its place there."""
-    distinct = list(workers.map(lambda blocks: load_blocks(blocks)["act"].sort().unique().to_numpy(), keys))
-    return list(map(len, distinct)), spill_array(workers.scratch, np.concatenate(distinct))
+def _distinct_texts(folder: Path, blocks: Sequence[Block]) -> tuple[Path, StoredTexts]:
+    rows = load_blocks(blocks)
+    keys, firsts = np.unique(rows["act"].to_numpy(), return_index=True)
+    return spill_array(folder, keys), StoredTexts.of(folder, rows["letters"].gather(firsts))
 
 
-def _distinct_letters(blocks: Sequence[Block]) -> pl.Series:
-    return load_blocks(blocks).sort("act").filter(pl.col("act").is_first_distinct())["letters"]
-
-
-def _split_clusters(workers: Workers, parts: Sequence[Texts], loose: np.ndarray) -> np.ndarray:
+def _split_clusters(workers: Workers, parts: Sequence[StoredTexts], loose: np.ndarray) -> np.ndarray:
     """Cluster again, with stock phrases weighing little. Only a cluster of several texts is worth splitting."""
     is_split = (np.bincount(loose) >= MIN_ACTS)[loose]
     masks = np.split(is_split, np.cumsum([part.size for part in parts[:-1]], dtype=int))
-    chosen = [Texts(int(mask.sum()), partial(_filtered, part, mask)) for part, mask in zip(parts, masks, strict=True)]
+    chosen = [part.filter(mask) for part, mask in zip(parts, masks, strict=True)]
     close = loose + (count := int(is_split.sum()))
     if count:
         weights = idf_weights(sum(workers.map(lambda part: count_shingles(part.load()), chosen), np.uint32(0)), count)
         close[is_split] = near_copies(workers, chosen, _MIN_WEIGHTED_JACCARD, weights)
     return close
-
-
-def _filtered(texts: Texts, mask: np.ndarray) -> pl.Series:
-    return texts.load().filter(mask)
 
 
 def _labelled(folder: Path, keys: Path, clusters: dict[str, Path], shard: Block) -> dict[str, Block]:

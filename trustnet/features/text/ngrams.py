@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from trustnet.core.kernels import kernel
+from trustnet.core.runs import runs
 from trustnet.data.post_text import wording
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import FeatureGroup
@@ -14,6 +14,9 @@ _BITS = 20
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing. Saved models depend on it
 _POINT_BITS = 21  # of a Unicode code point
 _END = "\0"
+_BYTES_AT_ONCE = 100_000  # so that the arrays with a value for each character stay in the processor's cache
+_ACCOUNTS_AT_ONCE = 4000  # so that an account and a column fit in 32 bits, which sort twice as fast as 64
+_NO_GRAM = 2**32 - 1
 
 
 class NgramFeatures(FeatureGroup):
@@ -34,7 +37,9 @@ class NgramFeatures(FeatureGroup):
             ),
         }
         vectors = {
-            name: count_ngrams(rows.select(ACCOUNT, text=pl.concat_str(texts, separator=_END, ignore_nulls=True)), len(windows))
+            name: count_ngrams(
+                rows.select(ACCOUNT, text=pl.concat_str(texts, separator=_END, ignore_nulls=True)), len(windows)
+            )
             for name, (_, rows, texts) in sources.items()
             if texts
         }
@@ -45,50 +50,51 @@ class NgramFeatures(FeatureGroup):
 
 
 def count_ngrams(texts: pl.DataFrame, accounts: int, triples: bool = True) -> VectorFeature:
-    """Count each account's hashed character n-grams. The columns of a row are in no order.
+    """Count each account's hashed character n-grams.
 
     Args:
         texts: Rows of `account` and `text`, sorted by account.
         accounts: How many accounts there are.
         triples: Whether to count 3-grams as well as 1- and 2-grams.
     """
-    texts = texts.drop_nulls("text")
-    lowered = texts["text"].str.to_lowercase()
-    points = np.frombuffer((lowered.str.join(_END).item() + _END).encode("utf-32-le"), np.uint32)
-    ends = np.bincount(texts[ACCOUNT].to_numpy(), lowered.str.len_chars().to_numpy() + 1, accounts).cumsum()
-    longest = 3 if triples else 2
-    starts, columns = np.zeros(accounts + 1, np.int32), np.empty(longest * len(points), np.int32)
-    counts, tally = np.empty(len(columns), np.float32), np.zeros(1 << _BITS, np.int32)
-    _count(points, ends.astype(np.int64), longest, tally, starts, columns, counts)
-    matrix = sparse.csr_array((counts[: starts[-1]], columns[: starts[-1]], starts), shape=(accounts, 1 << _BITS))
-    return VectorFeature(matrix, np.diff(starts) > 0)
+    texts, longest = texts.drop_nulls("text"), 3 if triples else 2
+    owners = texts[ACCOUNT].to_numpy()
+    sizes = np.bincount(owners, texts["text"].str.len_bytes().to_numpy(), accounts).astype(np.int64)
+    documents = texts.group_by(ACCOUNT).agg(pl.col("text").str.join(_END))
+    documents = pl.repeat("", accounts, eager=True).scatter(documents[ACCOUNT], documents["text"])
+    # More than is needed, but memory that is never written costs nothing.
+    columns, counts = (np.empty(longest * sizes.sum(), dtype) for dtype in (np.int32, np.float32))
+    starts = np.zeros(accounts + 1, np.int64)
+    for rows in runs(np.maximum(sizes, _BYTES_AT_ONCE // _ACCOUNTS_AT_ONCE), _BYTES_AT_ONCE):
+        cells = _sorted_cells(documents[rows].to_list(), longest)
+        bounds = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))  # the last begins the run of `_NO_GRAM`
+        distinct = cells.take(bounds[:-1])
+        own = slice(starts[rows.start], starts[rows.start] + len(distinct))
+        columns[own], counts[own] = distinct & (1 << _BITS) - 1, np.diff(bounds)
+        ends = np.searchsorted(distinct, np.arange(1, rows.stop - rows.start + 1, dtype=np.uint32) << _BITS)
+        starts[rows.start + 1 : rows.stop + 1] = own.start + ends
+    starts = starts.astype(sparse.get_index_dtype(maxval=starts[-1]))
+    for array in (columns, counts):
+        array.resize(starts[-1], refcheck=False)  # in place. SciPy would copy a slice
+    return VectorFeature(sparse.csr_array((counts, columns, starts), (accounts, 1 << _BITS)), np.diff(starts) > 0)
 
 
-@kernel
-def _count(
-    points: np.ndarray,
-    ends: np.ndarray,
-    longest: int,
-    tally: np.ndarray,
-    starts: np.ndarray,
-    columns: np.ndarray,
-    counts: np.ndarray,
-) -> None:
-    """Fill the arrays of a CSR matrix. An n-gram is its code points side by side in one integer."""
-    at = filled = 0
-    for account, end in enumerate(ends):
-        recent, length = np.uint64(0), 0
-        while at < end:
-            recent = recent << np.uint64(_POINT_BITS) | np.uint64(points[at])
-            length = min(length + 1, longest) if points[at] else 0
-            for size in range(1, length + 1):
-                gram = recent & np.uint64((1 << size * _POINT_BITS) - 1)
-                column = gram * _MIXER >> np.uint64(64 - _BITS)
-                # Always written and only sometimes kept, since a branch here cannot be predicted.
-                columns[filled] = column
-                filled += tally[column] == 0
-                tally[column] += 1
-            at += 1
-        for cell in range(starts[account], filled):
-            counts[cell], tally[columns[cell]] = tally[columns[cell]], 0
-        starts[account + 1] = filled
+def _sorted_cells(documents: list[str], longest: int) -> np.ndarray:
+    """Return the document and the column of each n-gram as one integer, in order, and then `_NO_GRAM` at least once."""
+    lowered = [document.lower() + _END for document in documents]
+    points = np.frombuffer("".join(lowered).encode("utf-32-le"), np.uint32)
+    owners = np.repeat(np.arange(len(lowered), dtype=np.uint32) << _BITS, list(map(len, lowered)))
+    cells, ends = np.empty((longest, len(points)), np.uint32), np.flatnonzero(points == ord(_END))
+    # An n-gram is its code points side by side in one integer. The hash is linear, so it extends by one at a time.
+    singles = points * _MIXER
+    hashes = singles.copy()
+    for extra, row in enumerate(cells):
+        if extra:
+            hashes <<= _POINT_BITS
+            hashes[:-extra] += singles[extra:]
+        np.right_shift(hashes, 64 - _BITS, out=row, casting="unsafe")
+        row |= owners
+        row[(ends[:, None] - np.arange(extra + 1)).clip(0)] = _NO_GRAM
+    cells = cells.ravel()
+    cells.sort()
+    return cells

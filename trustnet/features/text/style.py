@@ -78,6 +78,8 @@ FEATURES = [
 class StyleFeatures(FeatureGroup):
     """Platform-independent shares of an account's own posts: links, adverts, copies, replies and emoticons."""
 
+    is_thread_safe = True
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "text" not in (posts := windows.posts):
             return FeatureTable(len(windows))
