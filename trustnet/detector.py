@@ -291,7 +291,8 @@ class Detector:
     def _extraction(self, names: Iterable[str], scalars_only: bool = False) -> Extraction:
         groups: dict[str, FeatureGroup] = {name: self.model.group(name) for name in names}
         groups = {name: group for name, group in groups.items() if group.gives_scalars or not scalars_only}
-        return Extraction(groups, self.method.window, self.device, self.run.ray)
+        stores = self.model.head.reads_stored_rows
+        return Extraction(groups, self.method.window, self.device, self.run.ray, stores_sparse_rows=stores)
 
     def _map_for_scoring(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
         training = self.training

@@ -5,7 +5,8 @@ import polars as pl
 LINK = r"https?://[A-Za-z0-9\-._~:/?#@!$&'()*+,;=%]+"
 MENTION = r"@[\w\-]+"
 # Weibo closes a tag, and other platforms do not. A # after a space opens the next tag.
-HASHTAG = r"#[^#\s](?:[^#\n]{0,38}[^#\s])?#|#\w*\p{L}\w*"
+# The letter of an open tag is its last. With `\w*` after it, a search together with mentions takes twice as long.
+HASHTAG = r"#[^#\s](?:[^#\n]{0,38}[^#\s])?#|#\w*\p{L}[\w--\p{L}]*"
 EMOJI = r"\[[\p{Han}a-zA-Z]{1,8}\]|\p{Extended_Pictographic}"
 REPLY, RETWEET = r"^(?:回复)?@", r"^RT @"
 EMAIL = r"[A-Za-z0-9._+\-]+@[A-Za-z0-9\-]+(?:\.[A-Za-z0-9\-]+)*\.[A-Za-z]{2,}"

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from trustnet.features.stored_rows import StoredRows
 from trustnet.features.units import Unit
 
 Source = Literal["profile", "times", "posts", "own posts"]  # a crawl can lack any of these as a whole
@@ -44,7 +45,8 @@ class VectorFeature:
     """A vector for each account: an embedding, or sparse counts of n-grams.
 
     Attributes:
-        values: A float32 array or a scipy CSR array of accounts x width. Zero where not present.
+        values: A float32 array or a scipy CSR array of accounts x width. Zero where not present. For a head that
+            `reads_stored_rows`, a large training set has `StoredRows` in place of the CSR array.
         present: Whether each account has the feature.
     """
 
@@ -60,10 +62,13 @@ class VectorFeature:
     def concat(cls, vectors: Sequence["VectorFeature"]) -> "VectorFeature":
         """Stack the rows of `vectors`."""
         stack = np.vstack if vectors[0].is_dense else partial(sparse.vstack, format="csr")
+        stack = StoredRows.concat if isinstance(vectors[0].values, StoredRows) else stack
         return cls(stack([vector.values for vector in vectors]), np.concatenate([vector.present for vector in vectors]))
 
     def absent(self, accounts: int) -> "VectorFeature":
         """Return a feature of this width that is missing for all of `accounts` rows."""
+        if isinstance(self.values, StoredRows):
+            return VectorFeature(self.values.empty(accounts), np.zeros(accounts, bool))
         make = np.zeros if self.is_dense else sparse.csr_array
         return VectorFeature(make((accounts, self.values.shape[1]), dtype=np.float32), np.zeros(accounts, bool))
 

@@ -17,11 +17,13 @@ def format_number(number: pl.Expr) -> pl.Expr:
 
 def format_duration(seconds: pl.Expr) -> pl.Expr:
     """Format `seconds` in the largest unit of which there are at least two, as in `10 minutes`."""
+    value = pl.field("value")
     larger = (
-        pl.when(seconds >= 2 * size).then(format_number(seconds / size) + f" {name}")
-        for name, size in _DURATIONS.items()
+        pl.when(value >= 2 * size).then(format_number(value / size) + f" {name}") for name, size in _DURATIONS.items()
     )
-    return pl.coalesce(*larger, format_number(seconds) + " s")
+    # As a field it is computed once. In an aggregation, polars would compute it again at each use.
+    text = pl.coalesce(*larger, format_number(value) + " s").alias("text")
+    return pl.struct(value=seconds).struct.with_fields(text).struct.field("text")
 
 
 def format_value(number: pl.Expr, unit: pl.Expr) -> pl.Expr:

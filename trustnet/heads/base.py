@@ -54,12 +54,14 @@ class Head(Settings, ABC):
         max_unlabelled: How many unlabelled accounts to sample for training. None keeps all.
         device: Where the head runs, whichever device the encoders use.
         abilities: What it can do besides scoring. Each ability has its methods below.
+        reads_stored_rows: Whether `fit` takes sparse vectors as `StoredRows`, which need not fit in memory.
         state_type: The dataclass that `fit` stores in `_fitted`, and that `save` and `load` handle.
     """
 
     max_unlabelled: ClassVar[int | None] = None
     device: ClassVar[str] = "cpu"
     abilities: ClassVar[frozenset[Ability]] = frozenset()
+    reads_stored_rows: ClassVar[bool] = False
     state_type: ClassVar[type]
 
     _fitted: Any = PrivateAttr()
@@ -131,4 +133,5 @@ class Head(Settings, ABC):
 def labelled_rows(table: FeatureTable, labels: pl.Series) -> tuple[FeatureTable, pl.Series, np.ndarray]:
     """Return the rows of `table` that have a label, their `labels`, and whether each is fake."""
     require_both_classes(labels, MIN_PER_CLASS)
-    return table.take(labels.is_not_null().to_numpy()), labels.drop_nulls(), (labels.drop_nulls() != GENUINE).to_numpy()
+    table = table.take(labels.is_not_null().to_numpy()) if labels.has_nulls() else table
+    return table, labels.drop_nulls(), (labels.drop_nulls() != GENUINE).to_numpy()

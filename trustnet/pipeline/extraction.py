@@ -1,7 +1,7 @@
 """Feature extraction, one shard at a time, locally or on a Ray cluster."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import or_
 from typing import Any, TypeVar
@@ -18,6 +18,7 @@ from trustnet.data.shards import Shard, Shards
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.features.base import FeatureGroup
 from trustnet.features.comparability import CrawlScope, withhold_incomparable
+from trustnet.features.stored_rows import RowFile
 from trustnet.features.table import FeatureTable
 from trustnet.pipeline.distributed import RayCluster
 from trustnet.pipeline.method import WindowSettings
@@ -60,6 +61,7 @@ class Extraction:
         groups: The feature groups, by name.
         window: Which of an account's posts are read.
         device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
+        stores_sparse_rows: Whether the sparse vectors of a training set of several shards go to a temporary file.
         cluster: The Ray cluster to run on, if any.
         trained_scope: The scope of the model's training crawl. Features that are not comparable with it are withheld.
     """
@@ -67,6 +69,7 @@ class Extraction:
     groups: dict[str, FeatureGroup]
     window: WindowSettings
     device: str
+    stores_sparse_rows: bool = field(default=False, kw_only=True)
     cluster: RayCluster | None = None
     trained_scope: CrawlScope | None = None
 
@@ -91,18 +94,24 @@ class Extraction:
         users = shards.whole.users
         candidates = np.sort(fingerprints(users.filter(pl.col("label").is_null())))
         cutoff = None if unlabelled is None or len(candidates) <= unlabelled else candidates[unlabelled]
-        parts = self.map(shards, partial(_for_training, cutoff))
+        tables, nonempty = [], set[str]()
+        file = RowFile() if self.stores_sparse_rows and len(shards.parts) > 1 else None
+        for table, groups in self._each_shard(shards, partial(_for_training, cutoff)):
+            tables.append(_with_stored_rows(table, file) if file else table)
+            nonempty.update(groups)
+        table = FeatureTable.concat(tables)
+        tables.clear()
         kept = users.filter(_is_kept(users, cutoff))
         order = canonical_order(kept)
         return TrainingRows(
             users["user_id"],
-            FeatureTable.concat([table for table, _ in parts]).take(order),
+            table.take(order),
             kept["label"].gather(order),
             fingerprints(kept)[order],
             shards.posts,
             self.scope(shards.whole).depth,
             columns_of(shards.whole),
-            [name for name in self.groups if any(name in nonempty for _, nonempty in parts)],
+            [name for name in self.groups if name in nonempty],
         )
 
     def _each_shard(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> Iterator[Result]:
@@ -196,6 +205,14 @@ def _for_training(cutoff: int | None, windows: Windows, tables: ByGroup) -> tupl
     """Return the rows that are kept, and the groups that gave any value."""
     nonempty = [name for name, table in tables.items() if table.vectors or table.edge_keys or table.known_scalars()]
     return replace(join_tables(windows, tables), quotes={}).take(_is_kept(windows.users, cutoff)), nonempty
+
+
+def _with_stored_rows(table: FeatureTable, file: RowFile) -> FeatureTable:
+    vectors = {
+        name: vector if vector.is_dense else replace(vector, values=file.append(vector.values))
+        for name, vector in table.vectors.items()
+    }
+    return replace(table, vectors=vectors)
 
 
 def _rows(shard: Shard) -> np.ndarray:

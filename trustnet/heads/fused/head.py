@@ -25,6 +25,7 @@ class FusedHead(Head):
 
     state_type = Stack
     max_unlabelled = 10_000
+    reads_stored_rows = True
     abilities = frozenset({"finetune"})
 
     inner_folds: int = Field(5, ge=2)

@@ -13,6 +13,7 @@ _FREQUENCIES = 1024
 _GAMMA = 0.7  # divided by the number of features
 _PENALTY = 0.3
 _MAX_ROWS = 20_000
+_ROWS_AT_ONCE = 1000  # each has thousands of Fourier features
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ class KernelModel:
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         """Return the score of each account of `table`."""
-        return _fourier_features(self.scaler.transform(table.matrix(self.names))) @ self.coefficients + self.intercept
+        blocks = np.array_split(table.matrix(self.names), len(table) // _ROWS_AT_ONCE + 1)
+        scores = [_fourier_features(self.scaler.transform(rows)) @ self.coefficients for rows in blocks]
+        return np.concatenate(scores) + self.intercept
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Return each scalar's contribution for `table`: its offset from the mean, times the slope halfway there."""

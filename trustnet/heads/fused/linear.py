@@ -1,15 +1,20 @@
 """A linear model on one vector feature: an embedding, or counts of n-grams."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
+from trustnet.features.stored_rows import SparseRows, in_memory, row_blocks, row_lengths
 from trustnet.features.table import FeatureTable, VectorFeature
 
 _DENSE_PENALTY, _SPARSE_PENALTY = 1.0, 0.1  # for rows of about unit length
 _ACCOUNTS_PER_NGRAM = (3, 6)  # the least, in a small set and in a large one
+_MAX_ENTRIES_IN_MEMORY = 30_000_000  # the exact solver takes about 40 bytes for each
+_ENTRIES_TO_FIT, _ENTRIES_TO_SCORE = 4_000_000, 200_000  # at once
+_EPOCHS, _LEARNING_RATE = 2, 0.5
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,12 @@ class LinearModel:
             columns = np.flatnonzero(values.std(0) > 1e-6)
             scale = 1 / (values[:, columns].std(0) * np.sqrt(len(columns)))
         else:
-            accounts = np.bincount(values.indices, minlength=values.shape[1])
+            accounts = np.zeros(values.shape[1], np.int64)
+            for _, rows in row_blocks(values, _ENTRIES_TO_FIT):
+                accounts += np.bincount(rows.indices, minlength=len(accounts))
             columns = np.flatnonzero(accounts >= np.clip(values.shape[0] // 50, *_ACCOUNTS_PER_NGRAM))
             scale = np.log((1 + values.shape[0]) / (1 + accounts[columns])) + 1
-            enough = float(np.quantile(np.diff(values.indptr), 0.02))
+            enough = float(np.quantile(row_lengths(values), 0.02))
         return cls(name, columns.astype(np.int32), scale.astype(np.float32), enough, np.zeros(len(columns)), 0.0)
 
     def fit(self, table: FeatureTable, is_fake: np.ndarray) -> Self | None:
@@ -56,12 +63,15 @@ class LinearModel:
         from sklearn.linear_model import RidgeClassifier
 
         vector = table.vectors[self.name]
-        if len(np.unique(is_fake[vector.present])) < 2 or not len(self.columns):
+        if len(np.unique(is_fake := is_fake[vector.present])) < 2 or not len(self.columns):
             return None
-        model = RidgeClassifier(
-            _DENSE_PENALTY if vector.is_dense else _SPARSE_PENALTY, class_weight="balanced", tol=1e-3
-        )
-        model.fit(self._scaled(vector.values[vector.present]).astype(np.float64), is_fake[vector.present])
+        values = vector.values[vector.present]
+        if not vector.is_dense and row_lengths(values).sum() > _MAX_ENTRIES_IN_MEMORY:
+            model = self._fit_by_sgd(values, is_fake)
+        else:
+            penalty, rows = (_DENSE_PENALTY, values) if vector.is_dense else (_SPARSE_PENALTY, in_memory(values))
+            model = RidgeClassifier(penalty, class_weight="balanced", tol=1e-3)
+            model.fit(self._scaled(rows).astype(np.float64), is_fake)
         return replace(self, coefficients=model.coef_.ravel().astype(np.float32), intercept=model.intercept_.item())
 
     def logits(self, table: FeatureTable) -> np.ndarray:
@@ -71,13 +81,9 @@ class LinearModel:
         if vector.is_dense:
             scores = self._scaled(vector.values) @ self.coefficients.astype(np.float64)
         else:  # as `_scaled` would give, without its slow choice of columns
-            scale, weights = np.zeros((2, vector.values.shape[1]), np.float32)
-            scale[self.columns], weights[self.columns] = self.scale, self.scale * self.coefficients
-            counts = vector.values
-            rows = sparse.csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), counts.shape)
-            scores = rows @ weights
-            rows.data **= 2
-            scores = scores / np.sqrt(rows @ scale**2).clip(1e-12).astype(np.float64)
+            scores = np.zeros(len(table))
+            for rows, counts in row_blocks(vector.values, _ENTRIES_TO_SCORE):
+                scores[rows] = self._sparse_scores(counts)
         return np.where(vector.present, scores + self.intercept, 0)
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
@@ -88,7 +94,36 @@ class LinearModel:
         """Return how much of the feature each account of `table` has, from 0 to 1."""
         if (vector := table.vectors.get(self.name)) is None:
             return np.zeros(len(table))
-        return vector.present * (1.0 if vector.is_dense else np.minimum(np.diff(vector.values.indptr) / self.enough, 1))
+        return vector.present * (1.0 if vector.is_dense else np.minimum(row_lengths(vector.values) / self.enough, 1))
+
+    def _fit_by_sgd(self, counts: SparseRows, is_fake: np.ndarray) -> Any:
+        """Minimise the same loss by averaged stochastic gradient descent, with one block of rows in memory."""
+        from sklearn.linear_model import SGDRegressor
+
+        # Averaging and stopping early take the place of the penalty.
+        model = SGDRegressor(penalty=None, learning_rate="constant", eta0=_LEARNING_RATE, average=True, shuffle=False)
+        sizes, rng = np.bincount(is_fake), np.random.default_rng(0)
+        weights = (sizes.min() / sizes)[is_fake.astype(int)]  # none above 1, or a step could overshoot
+        for _ in range(_EPOCHS):
+            order = rng.permutation(len(is_fake))  # ids, and so the rows, often run by class
+            for rows, block in row_blocks(counts[order], _ENTRIES_TO_FIT):
+                model.partial_fit(self._scaled(block), 2.0 * is_fake[order[rows]] - 1, weights[order[rows]])
+        return model
+
+    def _sparse_scores(self, counts: sparse.csr_array) -> np.ndarray:
+        if (width := counts.shape[1]) not in self._by_column:
+            self._by_column[width] = tables = np.zeros((2, width), np.float32)
+            tables[:, self.columns] = self.scale * self.coefficients, self.scale**2
+        weights, squared_scale = self._by_column[width]
+        rows = sparse.csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), counts.shape)
+        scores = rows @ weights
+        rows.data **= 2
+        return scores / np.sqrt(rows @ squared_scale).clip(1e-12).astype(np.float64)
+
+    @cached_property
+    def _by_column(self) -> dict[int, np.ndarray]:
+        """The weight and the squared scale of every column, by the feature's width, which is not stored."""
+        return {}
 
     def _scaled(self, values: Any) -> Any:
         """Dense values are standardised; sparse counts become TF-IDF rows of unit length."""

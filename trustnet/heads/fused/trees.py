@@ -104,9 +104,8 @@ class TreeModel:
             lightgbm.train(parameters | own, lightgbm.Dataset(rows, is_fake, weight=weights), rounds).model_to_string()
             for rounds, own in ensembles
         ]
-        return cls(
-            names, trained, np.ma.median(np.ma.masked_invalid(rows), 0).filled(0), np.isnan(rows).sum(0) > 0, masking
-        )
+        medians = np.array([np.ma.filled(np.ma.median(np.ma.masked_invalid(column)), 0) for column in rows.T], float)
+        return cls(names, trained, medians, np.isnan(rows).any(0), masking)
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         """Return the mean logit of the ensembles for each account of `table`."""
