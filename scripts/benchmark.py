@@ -24,11 +24,14 @@ def main(accounts: Path, pictures: Path, parts: list[str] | None = None, device:
     target = pick_device(device)
     known: dict[str, Callable[[], Iterator[Row]]] = {
         "commands": lambda: commands.small(accounts, device),
+        "latency": lambda: commands.latency(accounts),
+        "scoring": lambda: commands.scoring(accounts),
         "stages": lambda: commands.stages(accounts),
         "text": lambda: text.bert(accounts, device),
         "pictures": lambda: both_modules(pictures, device),
         "clustering": clustering.spectral,
         "large": lambda: commands.large(accounts),
+        "labels": lambda: commands.labels(accounts),
         "exports": lambda: commands.exports(accounts),
         "training": lambda: training.steps(device),
         "again": lambda: commands.again(accounts, device, target.type == "cuda"),

@@ -1,6 +1,7 @@
 """Whole commands, each in a process of its own, and the stages behind them."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 import trustnet
 from benchmarks.inputs import enlarged, remixed, twitter_export
 from benchmarks.measuring import Row, command, scratch_with_empty_cache, timed, times
+from trustnet.data.accounts import Data
 from trustnet.data.windows import cut_windows
 
 
@@ -23,15 +25,37 @@ def small(data: Path, device: str) -> Iterator[Row]:
         for state in ("empty", "warm"):
             yield Row(f"`report`, {data.name}, {state} cache", str(command("report", data, "--out", folder / "a.html")))
         yield Row("`trustnet --help`", f"{np.median([command('--help').seconds for _ in range(9)]):.2f} s")
-        accounts = trustnet.read_accounts(data)
-        users = accounts.users.join(accounts.posts, "user_id", "semi").head(30)
-        lone = [{"users": user, "posts": accounts.posts.join(user, "user_id", "semi")} for user in users.iter_slices(1)]
-        for name, detector in {"general": trustnet.load(), "trained": trustnet.load(folder / "model")}.items():
-            seconds = np.median([timed(detector.score, each)[1] for each in lone])
-            yield Row(f"one account through a loaded {name} model", f"{1000 * seconds:.0f} ms")
+
+
+def latency(data: Path) -> Iterator[Row]:
+    """From frames to a result, with the model loaded."""
+    accounts, recipe = trustnet.read_accounts(data), _usual_recipe(data)
+    users = accounts.users.join(accounts.posts, "user_id", "semi").drop("label")
+    models = {"the general model": trustnet.load(), "a trained model": trustnet.Detector().fit(data)}
+    for size, what in {1: "one account", 100: "100 accounts"}.items():
+        batches = islice(users.iter_slices(size), 30 if size == 1 else 7)
+        calls = [{"users": some, "posts": accounts.posts.join(some, "user_id", "semi")} for some in batches]
+        theirs = _median_milliseconds(recipe, calls)
+        for name, model in models.items():
+            ours = _median_milliseconds(model.score, calls)
+            yield Row(f"{what} in a call, {name}", f"{ours:.0f} ms", f"{theirs:.0f} ms", times(theirs, ours))
+
+
+def _median_milliseconds(score: Callable[[Data], object], calls: list[Data]) -> float:
+    return 1000 * float(np.median([timed(score, each)[1] for each in calls]))
+
+
+def scoring(data: Path) -> Iterator[Row]:
+    with scratch_with_empty_cache() as folder:
+        large, detector = enlarged(data, 10**6, folder / "data"), trustnet.Detector().fit(data)
+        theirs = timed(_usual_recipe(data), large)[1]
+        for name, model in {"the general model": trustnet.load(), "a trained model": detector}.items():
+            ours, recipe = timed(model.score, large)[1], f"{theirs:.1f} s, plain features, TF-IDF and boosted trees"
+            yield Row(f"from files to scores, 1M posts, {name}", f"{ours:.1f} s", recipe, times(theirs, ours))
 
 
 def stages(data: Path) -> Iterator[Row]:
+    """One stage after another, on the whole input. `score` runs them on several shards at once."""
     with scratch_with_empty_cache() as folder:
         large, detector = enlarged(data, 10**6, folder / "data"), trustnet.Detector().fit(data)
         accounts, reading = timed(trustnet.read_accounts, large)
@@ -43,21 +67,17 @@ def stages(data: Path) -> Iterator[Row]:
         prediction, seconds["probabilities"] = timed(detector.model.head.predict, table)
         seconds["reasons"] = timed(detector.model.head.explain, table, prediction.fake_probability > 0.5)[1]
         yield Row("stages of `score`, 1M posts", ", ".join(f"{name} {taken:.1f} s" for name, taken in seconds.items()))
-        theirs = timed(_usual_recipe(data), large)[1]
-        for name, model in {"the general model": trustnet.load(), "a trained model": detector}.items():
-            ours, recipe = timed(model.score, large)[1], f"{theirs:.1f} s, plain features, TF-IDF and boosted trees"
-            yield Row(f"from files to scores, 1M posts, {name}", f"{ours:.1f} s", recipe, times(theirs, ours))
 
 
-def _usual_recipe(data: Path) -> Callable[[Path], np.ndarray]:
+def _usual_recipe(data: Path) -> Callable[[Data], np.ndarray]:
     """The recipe that ties the default in quality, trained on `data`. It gives no reasons and finds no groups."""
     accounts = trustnet.read_accounts(data)
     is_fake = (accounts.users["label"] != "genuine").to_numpy()
     trees = peers.ON_FEATURES["boosted trees"]().fit(peers.plain_features(accounts).to_numpy(), is_fake)
     wording = peers.ON_TEXT["character TF-IDF"]().fit(peers.joined_texts(accounts), is_fake)
 
-    def score(folder: Path) -> np.ndarray:
-        new = trustnet.read_accounts(folder)
+    def score(given: Data) -> np.ndarray:
+        new = trustnet.read_accounts(given)
         by_features = trees.predict_proba(peers.plain_features(new).to_numpy())
         return (by_features + wording.predict_proba(peers.joined_texts(new)))[:, 1] / 2
 
@@ -72,6 +92,16 @@ def large(data: Path) -> Iterator[Row]:
             tenth, whole = (command("score", each, "--out", folder / "scores.parquet", *model) for each in inputs)
             ratio = f"{times(whole.seconds, tenth.seconds)} the time"
             yield Row(f"`score`, 10M posts, {name}", str(whole), f"{tenth}, on 1M posts", ratio)
+
+
+def labels(data: Path) -> Iterator[Row]:
+    with scratch_with_empty_cache() as folder:
+        tenth, whole = (
+            command("train", enlarged(data, posts, folder / str(posts), each=10), "--out", folder / f"model-{posts}")
+            for posts in (500_000, 5_000_000)
+        )
+        ratio = f"{times(whole.seconds, tenth.seconds)} the time, {times(whole.gigabytes, tenth.gigabytes)} the memory"
+        yield Row("`train`, 500,000 labelled accounts, 5M posts", str(whole), f"{tenth}, on a tenth", ratio)
 
 
 def exports(data: Path) -> Iterator[Row]:

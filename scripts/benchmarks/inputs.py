@@ -1,6 +1,7 @@
 """Large inputs made from a real set, so that their texts are as long and as varied as real ones."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,15 @@ from pyarrow import parquet
 from trustnet import read_accounts
 
 
-def enlarged(source: Path, posts: int, folder: Path) -> Path:
-    """Copies of the accounts at other times. Each text is half of one real post and half of another."""
+def enlarged(source: Path, posts: int, folder: Path, each: int | None = None) -> Path:
+    """Copies of the accounts at other times. Each text is half of one real post and half of another.
+
+    With `each`, every account has that many posts.
+    """
     accounts = read_accounts(source)
+    if each:
+        kept = accounts.posts.filter(pl.len().over("user_id") >= each).group_by("user_id", maintain_order=True).head(each)
+        accounts = replace(accounts, users=accounts.users.join(kept, "user_id", "semi"), posts=kept)
     copies = range(max(1, round(posts / accounts.posts.height)))
     folder.mkdir()
     pl.concat(accounts.users.with_columns(pl.col("user_id") + f"-{n}") for n in copies).write_csv(folder / "users.csv")

@@ -77,5 +77,10 @@ def topic_wording(text: pl.Expr) -> pl.Expr:
     return _tidy(text.str.replace_all(rf"{LINK}|{MENTION}|{EMOJI}|<[a-z/][^<>]*>|[^\p{{L}}\p{{N}}]", " "))
 
 
+def lowercase(text: pl.Expr) -> pl.Expr:
+    """Lower the case of the column `text`. Texts without capitals, as most Chinese ones, skip the slow conversion."""
+    return pl.coalesce(pl.when(text.str.contains(r"\p{Changes_When_Lowercased}")).then(text).str.to_lowercase(), text)
+
+
 def _tidy(text: pl.Expr) -> pl.Expr:
     return text.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)

@@ -1,15 +1,17 @@
 """Sharding of an input of any size into runs of whole accounts that fit in memory."""
 
 import itertools
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from trustnet.core.workers import Workers, local_workers
 from trustnet.data.accounts import (
     Accounts,
     Data,
@@ -98,9 +100,9 @@ def open_shards(
                 yield _in_memory(with_posts(accounts, first), shard_posts)
                 return
             first.append(piece)
-        with tempfile.TemporaryDirectory(prefix="trustnet-", dir=scratch) as folder:
+        with local_workers(scratch) as workers:
             early = (first.pop(0) for _ in range(len(first)))
-            yield _on_disk(accounts, itertools.chain(early, pieces), Path(folder).resolve(), shard_posts)
+            yield _on_disk(accounts, itertools.chain(early, pieces), workers, shard_posts)
 
 
 def _in_memory(accounts: Accounts, shard_posts: int) -> Shards:
@@ -116,19 +118,36 @@ def _in_memory(accounts: Accounts, shard_posts: int) -> Shards:
     return Shards(accounts, posts.height, parts)
 
 
-def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], folder: Path, shard_posts: int) -> Shards:
+class _Piece(NamedTuple):
+    """Posts that were written to `path`. Of their columns, `posts` keeps those that are counted."""
+
+    path: Path
+    posts: pl.DataFrame
+    blank: pl.DataFrame
+    keys: pl.Series
+    summary: pl.DataFrame
+
+
+def _write_piece(folder: Path, users: pl.DataFrame, numbered: tuple[int, pl.DataFrame]) -> _Piece:
+    number, piece = numbered
+    posts, path = _by_account(piece, users), folder / f"{number}.parquet"
+    write_parquet(posts, path, compression="lz4", row_group_size=_ROW_GROUP)
+    keys = posts.select(post_key(piece)).to_series()
+    return _Piece(path, posts.select(ACCOUNT, "^images$"), piece.clear(), keys, summarise_posts(piece))
+
+
+def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], workers: Workers, shard_posts: int) -> Shards:
     counts, summary, blank = np.zeros(accounts.users.height, np.int64), accounts.summary, accounts.posts
     spans: dict[Path, range] = {}
     keys, summaries = [pl.Series(dtype=pl.UInt64)], [summarise_posts(blank)]
-    for number, piece in enumerate(pieces):
-        blank = pl.concat([blank, piece.clear()], how="diagonal")
-        if (posts := _by_account(piece, accounts.users)).height:
-            write_parquet(posts, path := folder / f"{number}.parquet", compression="lz4", row_group_size=_ROW_GROUP)
-            spans[path] = range(posts[ACCOUNT][0], posts[ACCOUNT][-1] + 1)
+    for piece in workers.map(partial(_write_piece, workers.scratch, accounts.users), enumerate(pieces)):
+        blank = pl.concat([blank, piece.blank], how="diagonal")
+        if (posts := piece.posts).height:
+            spans[piece.path] = range(posts[ACCOUNT][0], posts[ACCOUNT][-1] + 1)
             counts += np.bincount(posts[ACCOUNT].to_numpy(), minlength=len(counts))
             summary.count_posts(posts)
-        keys.append(posts.select(post_key(piece)).to_series())
-        summaries.append(summarise_posts(piece))
+        keys.append(piece.keys)
+        summaries.append(piece.summary)
     repeats = int((np.diff(pl.concat(keys).sort().to_numpy()) == 0).sum())
     summary.posts, summary.repeats = summary.posts - repeats, summary.repeats + repeats
     whole = with_coverage(

@@ -1,6 +1,7 @@
 """Rows and arrays that wait in scratch files, where any worker can read them."""
 
 import itertools
+import os
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -28,6 +29,9 @@ class Block(NamedTuple):
     def load(self) -> pl.DataFrame:
         """Read the rows."""
         with self.path.open("rb") as file:
+            if file.seek(0, os.SEEK_END) == self.size:
+                file.seek(0)
+                return pl.read_ipc(file)  # without a copy in between
             file.seek(self.start)
             return pl.read_ipc(file.read(self.size))
 
@@ -72,7 +76,9 @@ def map_array(path: Path) -> np.ndarray:
 
 def _write(folder: Path, frames: Iterable[pl.DataFrame]) -> list[Block]:
     path, blocks = folder / uuid.uuid4().hex, []  # a task that runs again never writes over its first attempt
-    with path.open("wb") as file:
+    with path.open("wb", buffering=0) as file:
         for rows in frames:
-            blocks.append(Block(path, file.tell(), file.write(rows.write_ipc(None).getbuffer()), rows.height))
+            start = file.tell()
+            rows.write_ipc(file)
+            blocks.append(Block(path, start, file.tell() - start, rows.height))
     return blocks

@@ -32,7 +32,10 @@ def time_precision(posts: pl.DataFrame, key: str, crawl_precision: int = SECOND)
         # Some crawls give a clock for recent posts only.
         on_midnights=(midnights >= _MIN_REPEATS) & (midnights > pl.len() / 4),
     )
-    rounded = times.join(accounts.filter(pl.col("on_hours") | pl.col("on_midnights")), key, "semi")
+    fine = pl.when("on_minutes").then(MINUTE).otherwise(SECOND).cast(pl.Int32)
+    if (coarse := accounts.filter(pl.col("on_hours") | pl.col("on_midnights"))).is_empty():
+        return accounts.select(key, time_precision=fine)
+    rounded = times.join(coarse, key, "semi")
     next_days = rounded.select(key, second + DAY, recurs=True)
     recurring, later = pl.col("recurs").sum(), (second >= second.min() + DAY).sum()
     grids = (
@@ -54,8 +57,6 @@ def time_precision(posts: pl.DataFrame, key: str, crawl_precision: int = SECOND)
         .then(DAY)
         .when("on_hours")
         .then(HOUR)
-        .when("on_minutes")
-        .then(MINUTE)
-        .otherwise(SECOND)
+        .otherwise(fine)
     )
     return accounts.join(grids, key, "left").select(key, time_precision=precision.cast(pl.Int32))

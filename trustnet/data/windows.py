@@ -1,6 +1,7 @@
 """Each account's latest posts: the unit that every feature and network reads."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from trustnet.core.errors import InputError
 from trustnet.data.accounts import Accounts
 from trustnet.data.coverage import without_placeholder_counts
-from trustnet.data.post_text import is_notice, wording
+from trustnet.data.post_text import has_contact, is_notice, wording
 from trustnet.data.schema import POSTS
 from trustnet.data.time_precision import time_precision
 
@@ -36,6 +37,11 @@ class Windows:
 
     def __len__(self) -> int:
         return self.users.height
+
+    @cached_property
+    def has_contact(self) -> pl.Series:
+        """Whether each post gives contact details. The search is slow, and several feature groups read it."""
+        return self.posts.select(has_contact(pl.col("text"))).to_series()
 
     def worded_posts(self) -> pl.DataFrame:
         """A row of `account` and `text` for each post that has words, as encoders read them."""

@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, TypeGuard
+from typing import Any, ClassVar, TypeGuard, get_args
 
 import numpy as np
 import polars as pl
@@ -94,7 +95,12 @@ class Feature(Traits, _Definition):
 
     def traits(self, source: Source) -> Traits:
         """Return its traits without its expressions, for a feature computed from `source`."""
-        return replace(Traits(*(getattr(self, each.name) for each in fields(Traits))), source=source)
+        return self._traits[source]
+
+    @cached_property
+    def _traits(self) -> dict[Source, Traits]:
+        own = Traits(*(getattr(self, each.name) for each in fields(Traits)))
+        return {source: replace(own, source=source) for source in get_args(Source)}
 
 
 def over_users(features: Sequence[Feature], users: pl.DataFrame) -> FeatureTable:
@@ -113,12 +119,15 @@ def over_posts(
         features: The features. Those whose columns the input lacks are left out.
         windows: The accounts and their latest posts.
         source: The part of a crawl that they come from.
-        per_post: Columns to add to the posts first, where the input has what they read.
+        per_post: Columns to add to the posts first, where the input has what they read. Each may read those before it.
     """
-    added = {name: value for name, value in per_post.items() if _is_computable(value, windows.posts.columns)}
-    posts = windows.posts.with_columns(**added)
-    usable = [feature for feature in features if feature.fits(posts.columns)]
-    rows = posts.lazy().group_by(ACCOUNT).agg(_expressions(usable, posts.columns)).collect()
+    posts, columns = windows.posts.lazy(), windows.posts.columns
+    for name, value in per_post.items():
+        if _is_computable(value, columns):
+            posts, columns = posts.with_columns(value.alias(name)), [*columns, name]
+    usable = [feature for feature in features if feature.fits(columns)]
+    # Only the columns that are read get computed. Streaming gains nothing on a shard, and takes longer to start.
+    rows = posts.group_by(ACCOUNT).agg(_expressions(usable, columns)).collect(engine="in-memory")
     return _table(usable, windows.per_account(rows), len(windows), source)
 
 
@@ -168,7 +177,7 @@ def simpson_index(values: pl.Expr, at_least: int = MIN_SAMPLE_SIZE) -> pl.Expr:
 
 
 def _is_computable(expression: pl.Expr | None, columns: Sequence[str]) -> TypeGuard[pl.Expr]:
-    return expression is not None and set(expression.meta.root_names()) <= set(columns)
+    return expression is not None and all(name in columns for name in expression.meta.root_names())
 
 
 def _expressions(features: Sequence[Feature], columns: Sequence[str]) -> Iterator[pl.Expr]:
@@ -180,11 +189,12 @@ def _expressions(features: Sequence[Feature], columns: Sequence[str]) -> Iterato
 
 
 def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, source: Source) -> FeatureTable:
-    scalars = {feature.name: rows[feature.name].cast(pl.Float64).to_numpy() for feature in features}
+    names = [feature.name for feature in features]
+    values = rows[names].cast(pl.Float64).to_numpy().T if names else np.zeros((0, accounts))
     # Rounded, since the last digits of a sum depend on how it was split among threads.
     return FeatureTable(
         accounts,
-        {name: np.where(np.isfinite(values), values.round(9), np.nan) for name, values in scalars.items()},
+        dict(zip(names, np.where(np.isfinite(values), values.round(9), np.nan), strict=True)),
         descriptions={feature.name: feature.description for feature in features},
         traits={feature.name: feature.traits(source) for feature in features},
         quotes={name.removesuffix(_QUOTE): rows[name] for name in rows.columns if name.endswith(_QUOTE)},

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import or_
 from typing import Any, Literal
 
@@ -57,6 +57,11 @@ class VectorFeature:
     def is_dense(self) -> bool:
         """Whether the values are a dense array."""
         return isinstance(self.values, np.ndarray)
+
+    @cached_property
+    def scores(self) -> dict[object, np.ndarray]:
+        """What each model has made of the values, so that a prediction and its reasons share the work."""
+        return {}
 
     @classmethod
     def concat(cls, vectors: Sequence["VectorFeature"]) -> "VectorFeature":

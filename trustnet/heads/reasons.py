@@ -1,6 +1,7 @@
 """Reasons: the features that contributed most, in words that an analyst can check."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -61,6 +62,7 @@ def strongest_reasons(
     return pl.repeat("", len(table), eager=True).scatter(joined["account"], joined["reason"])
 
 
+@cache
 def _reason() -> pl.Expr:
     value, usual = (format_value(pl.col(name), pl.col("unit")) for name in ("value", "usual"))
     side = pl.when("towards_fake").then(pl.lit("fake")).otherwise(pl.lit("genuine"))

@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, has_contact, without_addresses
+from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, without_addresses
 from trustnet.data.time_precision import MINUTE
 from trustnet.data.windows import Windows
 from trustnet.features.base import (
@@ -93,10 +93,12 @@ class ContentFeatures(FeatureGroup):
     is_thread_safe = True
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
-        texts = dict.fromkeys(("hashtags", "mentions"), without_addresses(_text))
+        texts = dict.fromkeys(("hashtags", "mentions"), pl.col("plain_text"))
         counts = {f"{name}_in_text": texts.get(name, _text).str.count_matches(mark) for name, mark in _MARKS.items()}
         if "mentions" in windows.posts.columns:
             counts["mentions_in_text"] = pl.col("mentions").list.len()
+        if "text" in windows.posts.columns:
+            counts["has_contact"] = pl.lit(windows.has_contact)
         # Posts without a clock are in no known order.
         is_ordered = pl.col("time_precision") <= MINUTE
         return over_posts(
@@ -105,7 +107,7 @@ class ContentFeatures(FeatureGroup):
             length=_text.str.len_chars(),
             text_key=text_key(_text),
             opening=text_key(_text.str.slice(0, 6)),
-            has_contact=has_contact(_text),
+            plain_text=without_addresses(_text),
             repost=pl.when(is_ordered).then(pl.col("is_repost").cast(pl.Int8)),
             client_key=text_key(pl.col("client")),
             **counts,

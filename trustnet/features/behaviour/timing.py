@@ -32,8 +32,8 @@ _minute, _fine_gap, _clock_minute = pl.col("minute"), pl.col("fine_gap"), pl.col
 _active_hours = pl.col("active_hour").drop_nulls()  # the hour of the day, once for each hour in which it posted
 _span_days = _gap.sum() / DAY
 _bursts = (_gap <= 60).sum()
-_equal_gaps = _gap.filter(_fine_gap == mode_of(_fine_gap))
-_scheduled = _time.filter(_clock_minute == mode_of(_clock_minute))
+_equal_gaps = _gap.filter(pl.col("is_usual_gap"))
+_scheduled = _time.filter(pl.col("is_usual_time"))
 _past_the_hour = _clock_minute % 60
 
 
@@ -65,7 +65,8 @@ def _longest_rest() -> pl.Expr:
     return pl.max_horizontal(hours.diff().max(), hours.min() + 24 - hours.max()) - 1
 
 
-_at_night = pl.min_horizontal(((_active_hours + start) % 24 < _NIGHT_HOURS).sum() for start in range(24))
+_quietest = pl.min_horizontal(((pl.col("active_hour") + start) % 24 < _NIGHT_HOURS).sum() for start in range(24))
+_at_night = pl.col("at_night").first()
 
 # By the coarsest precision of times that supports them.
 FEATURES = {
@@ -218,6 +219,10 @@ class TimingFeatures(FeatureGroup):
             active_hour=pl.when(is_in_new_hour).then(_time.dt.hour()),
             # Timers fire early too.
             clock_minute=pl.when(is_separate).then(((second + 10) // MINUTE % 1440).cast(pl.Int16)),
+            # Several expressions read these, and polars would aggregate again for each.
+            at_night=_quietest.over(ACCOUNT),
+            is_usual_gap=_fine_gap == mode_of(_fine_gap).over(ACCOUNT),
+            is_usual_time=_clock_minute == mode_of(_clock_minute).over(ACCOUNT),
         )
         precision = windows.per_account(windows.posts.group_by(ACCOUNT).agg(pl.col("time_precision").first()))
         for coarsest, features in FEATURES.items():

@@ -10,7 +10,7 @@ import polars as pl
 
 from trustnet.core.workers import Workers
 from trustnet.data.io.picture_files import picture_keys
-from trustnet.data.post_text import EMOJI, LINK, MENTION
+from trustnet.data.post_text import EMOJI, LINK, MENTION, lowercase
 from trustnet.data.sharded_windows import ShardedWindows, WindowShard, as_sharded
 from trustnet.data.spill import Block, load_blocks, map_array, spill, spill_array, spill_by_key
 from trustnet.data.windows import ACCOUNT, Windows
@@ -133,7 +133,7 @@ def _acts(windows: Windows) -> Iterator[tuple[str, pl.DataFrame]]:
     posts = windows.posts.with_row_index("post")
     if "text" in posts:
         letters = pl.col("text").str.slice(0, _MAX_TEXT_CHARACTERS).str.replace_all(_NOT_LETTERS, "")
-        texts = posts.select(ACCOUNT, example="text", letters=letters.str.to_lowercase())
+        texts = posts.select(ACCOUNT, example="text", letters=letters).with_columns(lowercase(pl.col("letters")))
         texts = texts.filter(pl.col("letters").str.len_bytes() >= _MIN_TEXT_BYTES)
         yield "texts", texts.with_columns(act=pl.col("letters").hash())
         links = posts.select(ACCOUNT, "post", example=pl.col("text").str.extract_all(LINK)).explode("example")

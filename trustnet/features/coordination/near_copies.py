@@ -96,7 +96,8 @@ def _sign(folder: Path, weights: Path | None, count: int, task: tuple[int, Store
 
 def _candidates(folder: Path, firsts: list[int], count: int, buckets: Sequence[Block]) -> list[Block]:
     """Pair each text with the first of its bucket, so that the cost is linear in a bucket's size."""
-    packed, bits = np.sort(load_blocks(buckets)["bucket"].to_numpy()), count.bit_length()
+    packed = np.sort(load_blocks(buckets)["bucket"].to_numpy(), kind="stable")  # which merges the sorted blocks
+    bits = count.bit_length()
     later = np.flatnonzero(packed[1:] ^ packed[:-1] < 1 << bits) + 1
     earliest = np.maximum.accumulate(np.where(np.diff(later, prepend=-1) > 1, later - 1, 0))
     number = np.uint64((1 << bits) - 1)

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, REPLY, RETWEET, has_contact
+from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, REPLY, RETWEET, lowercase
 from trustnet.data.windows import Windows
 from trustnet.features.base import (
     Feature,
@@ -87,13 +87,13 @@ class StyleFeatures(FeatureGroup):
             pl.col("is_repost").fill_null(False) if "is_repost" in posts else False
         )
         # A thread or a search gives every post the same mention or hashtag, which says nothing of its author.
+        posts = posts.with_columns(has_contact=windows.has_contact)
         own = posts.filter(~is_repost, _text != "").with_columns(
             words=_text.str.replace_all(rf"^回复|{LINK}|{MENTION}[:：]?|{HASHTAG}", "").str.strip_chars()
         )
-        letters = pl.col("words").str.replace_all(r"\P{L}+", "").str.to_lowercase()
-        own = own.with_columns(letters=letters).with_columns(
-            pl.when(pl.col("letters").str.len_bytes() >= _MIN_TEXT_BYTES).then("letters")
-        )
+        letters = pl.col("words").str.replace_all(r"\P{L}+", "")
+        own = own.with_columns(letters=letters).with_columns(lowercase(pl.col("letters")))
+        own = own.with_columns(pl.when(pl.col("letters").str.len_bytes() >= _MIN_TEXT_BYTES).then("letters"))
         site = _text.str.extract(_SITE).str.to_lowercase()
         return over_posts(
             FEATURES,
@@ -104,7 +104,6 @@ class StyleFeatures(FeatureGroup):
             opening_key=text_key(pl.col("letters").str.slice(0, 6)),
             site=pl.when(~site.is_in(_WRAPPERS)).then(site),
             has_link=_text.str.contains(LINK),
-            has_contact=has_contact(_text),
             has_mention=_text.str.contains(MENTION),
             has_emoticon=_text.str.contains(_EMOTICON),
             is_reply=_text.str.contains(REPLY),

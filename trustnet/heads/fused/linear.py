@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from trustnet.features.stored_rows import SparseRows, in_memory, row_blocks, row_lengths
 from trustnet.features.table import FeatureTable, VectorFeature
@@ -17,7 +16,7 @@ _ENTRIES_TO_FIT, _ENTRIES_TO_SCORE = 4_000_000, 200_000  # at once
 _EPOCHS, _LEARNING_RATE = 2, 0.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LinearModel:
     """A ridge classifier on one vector feature. An account that lacks the feature scores zero.
 
@@ -78,13 +77,9 @@ class LinearModel:
         """Return the score of each account of `table`."""
         if (vector := table.vectors.get(self.name)) is None:
             return np.zeros(len(table))
-        if vector.is_dense:
-            scores = self._scaled(vector.values) @ self.coefficients.astype(np.float64)
-        else:  # as `_scaled` would give, without its slow choice of columns
-            scores = np.zeros(len(table))
-            for rows, counts in row_blocks(vector.values, _ENTRIES_TO_SCORE):
-                scores[rows] = self._sparse_scores(counts)
-        return np.where(vector.present, scores + self.intercept, 0)
+        if self not in vector.scores:
+            vector.scores[self] = np.where(vector.present, self._products(vector) + self.intercept, 0)
+        return vector.scores[self]
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Return the scores for `table` as the contribution of the one feature."""
@@ -110,19 +105,26 @@ class LinearModel:
                 model.partial_fit(self._scaled(block), 2.0 * is_fake[order[rows]] - 1, weights[order[rows]])
         return model
 
-    def _sparse_scores(self, counts: sparse.csr_array) -> np.ndarray:
-        if (width := counts.shape[1]) not in self._by_column:
-            self._by_column[width] = tables = np.zeros((2, width), np.float32)
-            tables[:, self.columns] = self.scale * self.coefficients, self.scale**2
-        weights, squared_scale = self._by_column[width]
-        rows = sparse.csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), counts.shape)
-        scores = rows @ weights
-        rows.data **= 2
-        return scores / np.sqrt(rows @ squared_scale).clip(1e-12).astype(np.float64)
+    def _products(self, vector: VectorFeature) -> np.ndarray:
+        if vector.is_dense:
+            return self._scaled(vector.values) @ self.coefficients.astype(np.float64)
+        # As `_scaled` would give, without its slow choice of columns.
+        products, width = np.zeros(len(vector.present)), vector.values.shape[1]
+        if width not in self._by_column:
+            table = np.zeros((width, 2), np.float32)  # side by side, so that one read from memory gives both
+            table[self.columns] = np.column_stack([self.scale * self.coefficients, self.scale])
+            self._by_column[width] = table
+        for rows, counts in row_blocks(vector.values, _ENTRIES_TO_SCORE):
+            weights, scale = self._by_column[width].take(counts.indices, 0).T
+            frequencies, is_filled = 1 + np.log(counts.data), np.diff(counts.indptr) > 0
+            starts = counts.indptr[:-1][is_filled]
+            norms = np.sqrt(np.add.reduceat((frequencies * scale) ** 2, starts)).clip(1e-12)
+            products[rows][is_filled] = np.add.reduceat(frequencies * weights, starts) / norms
+        return products
 
     @cached_property
     def _by_column(self) -> dict[int, np.ndarray]:
-        """The weight and the squared scale of every column, by the feature's width, which is not stored."""
+        """The weight and the scale of every column, by the feature's width, which is not stored."""
         return {}
 
     def _scaled(self, values: Any) -> Any:
