@@ -23,9 +23,10 @@ class Scaler:
     @classmethod
     def fit(cls, rows: np.ndarray) -> Self:
         """Fit on `rows`, in which each column has at least one value."""
-        logged = signed_log(rows)
-        spread = np.nanstd(logged, 0)
-        return cls(np.nanmean(logged, 0), np.where(spread > 1e-6, spread, np.inf))
+        # A column at a time, since each step copies its input.
+        moments = [(np.nanmean(column), np.nanstd(column)) for column in map(signed_log, rows.T)]
+        mean, spread = np.reshape(moments, (-1, 2)).T.copy()
+        return cls(mean, np.where(spread > 1e-6, spread, np.inf))
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """Return `rows` as clipped standard scores."""

@@ -41,8 +41,8 @@ class KernelModel:
             return None
         scaler = Scaler.fit(table.matrix(names))
         sample = np.random.default_rng(0).permutation(len(table))[:_MAX_ROWS]
-        features = _fourier_features(scaler.transform(table.matrix(names)[sample]))
-        model = RidgeClassifier(_PENALTY * _FREQUENCIES).fit(features.astype(np.float64), is_fake[sample])
+        features = _fourier_features(scaler.transform(table.matrix(names)[sample])).astype(np.float64)
+        model = RidgeClassifier(_PENALTY * _FREQUENCIES, copy_X=False).fit(features, is_fake[sample])
         return cls(names, scaler, model.coef_.ravel().astype(np.float32), model.intercept_.item())
 
     def logits(self, table: FeatureTable) -> np.ndarray:

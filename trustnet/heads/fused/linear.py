@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from trustnet.features.stored_rows import SparseRows, in_memory, row_blocks, row_lengths
 from trustnet.features.table import FeatureTable, VectorFeature
@@ -65,12 +66,13 @@ class LinearModel:
         if len(np.unique(is_fake := is_fake[vector.present])) < 2 or not len(self.columns):
             return None
         values = vector.values[vector.present]
-        if not vector.is_dense and row_lengths(values).sum() > _MAX_ENTRIES_IN_MEMORY:
-            model = self._fit_by_sgd(values, is_fake)
+        if vector.is_dense:
+            rows, penalty = self._standardised(values), _DENSE_PENALTY
+        elif row_lengths(values).sum() <= _MAX_ENTRIES_IN_MEMORY:
+            rows, penalty = self._tf_idf(in_memory(values))[:, self.columns], _SPARSE_PENALTY
         else:
-            penalty, rows = (_DENSE_PENALTY, values) if vector.is_dense else (_SPARSE_PENALTY, in_memory(values))
-            model = RidgeClassifier(penalty, class_weight="balanced", tol=1e-3)
-            model.fit(self._scaled(rows).astype(np.float64), is_fake)
+            return self._fit_by_sgd(values, is_fake)
+        model = RidgeClassifier(penalty, class_weight="balanced", tol=1e-3).fit(rows.astype(np.float64), is_fake)
         return replace(self, coefficients=model.coef_.ravel().astype(np.float32), intercept=model.intercept_.item())
 
     def logits(self, table: FeatureTable) -> np.ndarray:
@@ -91,7 +93,7 @@ class LinearModel:
             return np.zeros(len(table))
         return vector.present * (1.0 if vector.is_dense else np.minimum(row_lengths(vector.values) / self.enough, 1))
 
-    def _fit_by_sgd(self, counts: SparseRows, is_fake: np.ndarray) -> Any:
+    def _fit_by_sgd(self, counts: SparseRows, is_fake: np.ndarray) -> Self:
         """Minimise the same loss by averaged stochastic gradient descent, with one block of rows in memory."""
         from sklearn.linear_model import SGDRegressor
 
@@ -102,36 +104,48 @@ class LinearModel:
         for _ in range(_EPOCHS):
             order = rng.permutation(len(is_fake))  # ids, and so the rows, often run by class
             for rows, block in row_blocks(counts[order], _ENTRIES_TO_FIT):
-                model.partial_fit(self._scaled(block), 2.0 * is_fake[order[rows]] - 1, weights[order[rows]])
-        return model
+                model.partial_fit(self._tf_idf(block), 2.0 * is_fake[order[rows]] - 1, weights[order[rows]])
+        return replace(self, coefficients=model.coef_[self.columns], intercept=model.intercept_.item())
 
     def _products(self, vector: VectorFeature) -> np.ndarray:
         if vector.is_dense:
-            return self._scaled(vector.values) @ self.coefficients.astype(np.float64)
-        # As `_scaled` would give, without its slow choice of columns.
-        products, width = np.zeros(len(vector.present)), vector.values.shape[1]
-        if width not in self._by_column:
-            table = np.zeros((width, 2), np.float32)  # side by side, so that one read from memory gives both
-            table[self.columns] = np.column_stack([self.scale * self.coefficients, self.scale])
-            self._by_column[width] = table
+            return self._standardised(vector.values) @ self.coefficients.astype(np.float64)
+        products = np.zeros(len(vector.present))
         for rows, counts in row_blocks(vector.values, _ENTRIES_TO_SCORE):
-            weights, scale = self._by_column[width].take(counts.indices, 0).T
-            frequencies, is_filled = 1 + np.log(counts.data), np.diff(counts.indptr) > 0
-            starts = counts.indptr[:-1][is_filled]
-            norms = np.sqrt(np.add.reduceat((frequencies * scale) ** 2, starts)).clip(1e-12)
-            products[rows][is_filled] = np.add.reduceat(frequencies * weights, starts) / norms
+            values, coefficients = self._entries(counts)
+            products[rows] = _row_sums(values * coefficients, counts) / _norms(values, counts)
         return products
+
+    def _standardised(self, values: np.ndarray) -> np.ndarray:
+        return values[:, self.columns] * self.scale
+
+    def _tf_idf(self, counts: sparse.csr_array) -> sparse.csr_array:
+        """Return rows of unit length, with zeros in the columns that are not used."""
+        values = self._entries(counts)[0]
+        values /= np.repeat(_norms(values, counts), np.diff(counts.indptr))
+        return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
+
+    def _entries(self, counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+        """Return the TF-IDF value and the coefficient of each entry of `counts`."""
+        if (width := counts.shape[1]) not in self._by_column:
+            table = np.zeros((width, 2), np.float32)  # side by side, so that one read from memory gives both
+            table[self.columns] = np.column_stack([self.scale, self.coefficients])
+            self._by_column[width] = table
+        scale, coefficients = self._by_column[width].take(counts.indices, 0).T
+        return (1 + np.log(counts.data)) * scale, coefficients
 
     @cached_property
     def _by_column(self) -> dict[int, np.ndarray]:
-        """The weight and the scale of every column, by the feature's width, which is not stored."""
+        """The scale and the coefficient of every column, by the feature's width, which a model does not store."""
         return {}
 
-    def _scaled(self, values: Any) -> Any:
-        """Dense values are standardised; sparse counts become TF-IDF rows of unit length."""
-        rows = values[:, self.columns]
-        if isinstance(rows, np.ndarray):
-            return rows * self.scale
-        rows.data = (1 + np.log(rows.data)) * self.scale[rows.indices]
-        rows.data /= np.repeat(np.sqrt(rows.power(2).sum(1)), np.diff(rows.indptr))
-        return rows
+
+def _norms(values: np.ndarray, rows: sparse.csr_array) -> np.ndarray:
+    return np.sqrt(_row_sums(values**2, rows)).clip(1e-12)
+
+
+def _row_sums(values: np.ndarray, rows: sparse.csr_array) -> np.ndarray:
+    """Add up `values`, one for each entry of `rows`, by row."""
+    sums, is_filled = np.zeros(rows.shape[0], values.dtype), np.diff(rows.indptr) > 0
+    sums[is_filled] = np.add.reduceat(values, rows.indptr[:-1][is_filled])
+    return sums
