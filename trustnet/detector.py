@@ -33,6 +33,7 @@ from trustnet.pipeline.scores import score_rows
 from trustnet.pipeline.verdicts import Verdicts
 
 if TYPE_CHECKING:
+    from trustnet.heads.deeptrust.ranking import Ranking
     from trustnet.heads.spectral.summaries import ClusterSummary
 
 _METHODS_THAT_CAN = {"finetune": "the default method", "cluster": "mapm or embeddings", "rank": "deeptrust"}
@@ -252,7 +253,8 @@ class Detector:
             kept = replace(table, vectors={}, quotes={}) if keep else FeatureTable(len(table))
             return score(windows.users, table), kept
 
-        scores, tables = zip(*self._map_for_scoring(data, finish), strict=True)
+        read = None if keep else self.model.head.scalars_read()
+        scores, tables = zip(*self._map_for_scoring(data, finish, read), strict=True)
         return pl.concat(scores), FeatureTable.concat(tables)
 
     def rank(self, data: Data, topic: str | None = None, posts: bool = False) -> list[pl.DataFrame]:
@@ -263,14 +265,17 @@ class Detector:
             topic: A keyword or hashtag. Only the accounts and posts that mention it are kept.
             posts: Whether to add the table of posts.
         """
+        ranking, rows = self._ranking(data, posts)
+        return [ranking.accounts(topic), ranking.posts(rows, topic)] if posts else [ranking.accounts(topic)]
+
+    def _ranking(self, data: Data, per_post: bool) -> "tuple[Ranking, pl.DataFrame]":
+        """Return the ranking, and the posts. With `per_post`, they have the columns of the feature groups."""
         head, accounts = self._head("rank"), self.read(data, labels=False)
         windows = self._extraction([]).windows(accounts)
         ranking = head.ranking(windows, FeatureTable.concat(self._map_for_scoring(accounts, join_tables)))
-        if not posts:
-            return [ranking.accounts(topic)]
-        for name in self.training.groups:
+        for name in self.training.groups if per_post else ():
             windows = replace(windows, posts=self.model.group(name).per_post(windows, self.device))
-        return [ranking.accounts(topic), ranking.posts(windows.posts, topic)]
+        return ranking, windows.posts
 
     def _head(self, ability: Ability) -> Head:
         if ability not in self.model.head.abilities:
@@ -294,11 +299,14 @@ class Detector:
         stores = self.model.head.reads_stored_rows
         return Extraction(groups, self.method.window, self.device, self.run.ray, stores_sparse_rows=stores)
 
-    def _map_for_scoring(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
+    def _map_for_scoring(
+        self, data: Data, finish: Callable[[Windows, ByGroup], Result], scalars: set[str] | None = None
+    ) -> list[Result]:
         training = self.training
         with self._shards(data, None, False) as shards:
             training.check_columns(columns_of(shards.whole))
-            return replace(self._extraction(training.groups), trained_scope=training.scope).map(shards, finish)
+            extraction = self._extraction(training.groups).limited_to(scalars)
+            return replace(extraction, trained_scope=training.scope).map(shards, finish)
 
     def _training_rows(self, data: Data, genuine: str | None, labels: Labels, need_labels: bool = True) -> TrainingRows:
         with self._shards(data, genuine, labels) as shards:
@@ -335,7 +343,8 @@ def score_posts(detector: Detector, data: Data, topic: str | None = None) -> pl.
         data: The input, in any form that `read_accounts` takes.
         topic: A keyword or hashtag. Only the posts that mention it are scored.
     """
-    return detector.rank(data, topic, posts=True)[1]
+    ranking, posts = detector._ranking(data, per_post=True)
+    return ranking.posts(posts, topic)
 
 
 def _scalar_rows(windows: Windows, tables: ByGroup) -> pl.DataFrame:

@@ -18,7 +18,9 @@ def enlarged(source: Path, posts: int, folder: Path, each: int | None = None) ->
     """
     accounts = read_accounts(source)
     if each:
-        kept = accounts.posts.filter(pl.len().over("user_id") >= each).group_by("user_id", maintain_order=True).head(each)
+        kept = (
+            accounts.posts.filter(pl.len().over("user_id") >= each).group_by("user_id", maintain_order=True).head(each)
+        )
         accounts = replace(accounts, users=accounts.users.join(kept, "user_id", "semi"), posts=kept)
     copies = range(max(1, round(posts / accounts.posts.height)))
     folder.mkdir()

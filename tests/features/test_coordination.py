@@ -9,17 +9,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 from trustnet import Detector, InputError, find_groups, read_accounts, synthesize
+from trustnet.core.workers import Workers, local_workers
+from trustnet.data import shards
 from trustnet.data.io.cells import TIME
+from trustnet.data.spill import load_blocks, spill
 from trustnet.data.synthetic.rings import posts_in_common
-from trustnet.features.coordination import products
+from trustnet.data.windows import cut_windows
+from trustnet.features.coordination import biclusters, moments, near_copies, products, sharers
+from trustnet.features.coordination.acts import collect_acts
 from trustnet.features.coordination.biclusters import Biclusters
 from trustnet.features.coordination.incidence import Incidence
 from trustnet.features.coordination.merging import merge
-from trustnet.features.coordination.moments import as_moments
-from trustnet.features.coordination.sketches import SHINGLE_BYTES, minhash, near_copies
+from trustnet.features.coordination.sketches import SHINGLE_BYTES, minhash, shingle
 from trustnet.features.coordination.validation import log_false_alarms
 
 START = int(datetime(2024, 1, 1, tzinfo=UTC).timestamp())
@@ -207,18 +212,24 @@ def test_a_daily_signal_off_the_clock_makes_a_group():
 @given(st.lists(st.integers(-100, 100), min_size=1, max_size=60))
 def test_windows_are_short_and_apart_and_the_fullest_is_whole(ticks):
     ticks = np.sort(ticks)
-    starts = as_moments(pl.DataFrame({"account": 0, "habit": 0.0, "tick": ticks}))["act"].to_numpy()
+    with local_workers() as workers:
+        rows = spill(workers.scratch, pl.DataFrame({"account": 0, "habit": 0.0, "act": ticks}))
+        starts = load_blocks(moments.as_moments(workers, [rows]))["act"].to_numpy()
     distinct, counts = np.unique(starts, return_counts=True)
     assert ((starts <= ticks) & (ticks < starts + 13)).all()
     assert counts.max() == max(sum(start <= tick < start + 13 for tick in ticks) for start in ticks)
     assert all(ticks[starts == start].max() < later for start, later in itertools.pairwise(distinct))
 
 
-def test_false_alarms_against_the_formula():
+def test_false_alarms_against_the_formula(tmp_path):
     rng = np.random.default_rng(0)
     uses, posts = rng.random((1200, 40)) < 0.01, rng.integers(1, 50, 1200)
     uses[:6, :5] |= rng.random((6, 5)) < 0.8
-    incidence = Incidence.of(pl.DataFrame(np.argwhere(uses), ["account", "act"], orient="row"), posts)
+    rows = pl.DataFrame(np.argwhere(uses), ["account", "act"], orient="row")
+    blocks = [spill(tmp_path, rows.filter(is_early)) for is_early in (rows["account"] < 4, rows["account"] >= 4)]
+    incidence = Incidence.of(Workers(1, tmp_path), blocks, posts)
+    assert (incidence.uses.toarray() == uses).all()
+    assert (incidence.by_act.toarray() == uses.T).all()
     block = Biclusters(*(sparse.csr_array([np.arange(n) < k], dtype=np.int32) for n, k in ((1200, 6), (40, 5))))
     chance = np.outer(posts / posts.sum(), uses.sum(0))[:6, :5][uses[:6, :5]]
     chance = np.array([max(each, min(2 * each, 0.04)) for each in chance])
@@ -252,11 +263,11 @@ def test_minhash_estimates_jaccard(weights, text, cut):
         {each[i:].encode()[:SHINGLE_BYTES] for i in range(len(each)) if len(each[i:].encode()) >= SHINGLE_BYTES}
         for each in texts
     )
-    ours, theirs = minhash(pl.Series(texts), weights)
+    ours, theirs = minhash(shingle(pl.Series(texts)), weights)
     assert (ours == theirs).mean() == pytest.approx(len(first & second) / len(first | second), abs=0.3)
 
 
-def test_rewordings_share_a_number_and_other_texts_do_not():
+def test_rewordings_share_a_number_and_other_texts_do_not(tmp_path):
     texts = [
         "thisserumchangedmyskininjusttwoweeksordernowwhilestockslast",
         "wowthisserumchangedmyskininonlytwoweeksordernowwhilestockslast",
@@ -264,7 +275,46 @@ def test_rewordings_share_a_number_and_other_texts_do_not():
         "这款面膜真的太好用了用完皮肤又白又嫩姐妹们快来下单",
         "这款面膜真的很好用用完皮肤又白又嫩大家快来下单",
     ]
-    assert adjusted_rand_score([0, 0, 1, 2, 2], near_copies([(np.arange(5), pl.Series(texts))], 5, 0.3)) == 1
+    parts = [
+        near_copies.StoredTexts.of(tmp_path, pl.Series(some, dtype=pl.String)) for some in (texts[:4], [], texts[4:])
+    ]
+    assert near_copies.near_copies(Workers(1, tmp_path), parts, 0.3).tolist() == [0, 0, 2, 3, 3]
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(seeds)
+def test_clusters_that_are_united_in_batches_are_the_connected_components(seed):
+    batches, parents = np.random.default_rng(seed).integers(60, size=(5, 2, 8)), np.arange(60)
+    for left, right in batches:
+        near_copies._unite(parents, left, right)
+    component = connected_components(sparse.coo_array((np.ones(40), tuple(np.hstack(batches))), (60, 60)), False)[1]
+    assert near_copies._roots(parents, parents).tolist() == [component.tolist().index(own) for own in component]
+
+
+def test_partitions_and_threads_change_no_group(tmp_path, monkeypatch):
+    synthesize(tmp_path, users=500, posts=10, pictures=0, rings=4)
+    whole = find_groups(tmp_path)
+    assert whole["group"].n_unique() >= 3
+    monkeypatch.setattr(pl, "thread_pool_size", lambda: 3)
+    monkeypatch.setattr(shards, "SHARD_ACCOUNTS", 130)
+    monkeypatch.setattr(sharers, "_PARTITION_ROWS", 1000)
+    monkeypatch.setattr(near_copies, "_BUCKET_ROWS", 1000)
+    monkeypatch.setattr(near_copies, "_PAIRS_AT_ONCE", 100)
+    monkeypatch.setattr(moments, "_TICKS_AT_ONCE", 500)
+    monkeypatch.setattr(biclusters, "_USES_AT_ONCE", 500)
+    assert_frame_equal(find_groups(tmp_path), whole)
+
+
+def test_acts_are_collected_from_plain_windows():
+    def windows(*texts):
+        users = ids(len(texts))
+        return cut_windows(
+            read_accounts({"users": users.to_frame(), "posts": pl.DataFrame([users, pl.Series("text", texts)])}), 5
+        )
+
+    acts = collect_acts(iter([(0, windows("http://a.example/", "hi")), (2, windows("see http://a.example/"))]), 4)
+    assert acts.posts.tolist() == [1, 1, 1, 0]
+    assert acts.by_kind["links"].group_by("act").agg(pl.col("account").sort())["account"].to_list() == [[0, 2]]
 
 
 def test_planted_rings_are_found_in_any_row_order(run, tmp_path):

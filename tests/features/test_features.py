@@ -149,9 +149,9 @@ def test_topic_shares_are_votes_of_chinese_posts(tiny_domain):
     assert row_of(account([0], text=["football"]), config)["topic_sports"] is None
 
 
-@pytest.mark.parametrize("characters_at_once", [5, 10**6])
-def test_ngram_counts_against_scikit_learn(monkeypatch, characters_at_once):
-    monkeypatch.setattr(ngrams, "_CHARACTERS_AT_ONCE", characters_at_once)
+@pytest.mark.parametrize("bytes_at_once", [5, 10**5])
+def test_ngram_counts_against_scikit_learn(monkeypatch, bytes_at_once):
+    monkeypatch.setattr(ngrams, "_BYTES_AT_ONCE", bytes_at_once)
     texts = {0: ["abab", "今天😀今天"], 2: ["Ba", "b"]}
     rows = pl.DataFrame([(row, text) for row in texts for text in texts[row]], ["account", "text"], orient="row")
     vector = ngrams.count_ngrams(rows, 4)

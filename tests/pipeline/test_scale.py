@@ -15,6 +15,7 @@ from trustnet import Detector, InputError, read_accounts, synthesize
 from trustnet.core.shipped import CONFIGS
 from trustnet.data import shards
 from trustnet.data.io import files
+from trustnet.features.coordination import groups
 from trustnet.heads.fused.head import FusedHead
 from trustnet.models.weights import Weights
 from trustnet.pipeline.distributed import RayCluster
@@ -42,6 +43,7 @@ def local(rings):
 def test_shards_change_nothing(local, rings, monkeypatch, caplog, on_disk):
     scores, features = local.score(rings), local.features(rings)
     assert features["coordinated_accounts"].max() > 0
+    monkeypatch.setattr(pl, "thread_pool_size", lambda: 2)
     monkeypatch.setattr(shards, "SHARD_ACCOUNTS", 90)
     monkeypatch.setattr(shards, "_POSTS_IN_MEMORY", 1000 if on_disk else 10**6)
     monkeypatch.setattr(files, "_PIECE_ROWS", 700)
@@ -62,24 +64,25 @@ def test_a_sample_of_the_unlabelled_accounts_does_not_depend_on_their_order(ring
     assert first.model.head._fitted.outliers.limit != whole.fit(users).model.head._fitted.outliers.limit
 
 
-def test_ray_equals_a_local_run_though_a_worker_is_killed(local, rings, tmp_path):
-    scores, killed = local.score(rings), tmp_path / "killed"
-    spread = Detector(local.model, {"ray": {"workers": 2, "shard_posts": 500}})
-    real = RayCluster.map
+def test_ray_equals_a_local_run_though_workers_are_killed(local, rings, tmp_path):
+    scores = local.score(rings)
+    spread = Detector(local.model, {"ray": {"workers": 2, "shard_posts": 1000}})
 
-    def with_a_death(cluster, work, tasks):
-        def dying(task):
-            if task[0].first > 150 and not killed.exists():
-                killed.write_text(str(os.getpid()))
+    def dying_once(work, name):
+        def dying(*arguments):
+            if not (tmp_path / name).exists():
+                (tmp_path / name).write_text(str(os.getpid()))
                 os.kill(os.getpid(), signal.SIGKILL)
-            return work(task)
+            return work(*arguments)
 
-        return real(cluster, dying, tasks)
+        return dying
 
+    real = RayCluster.map
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(RayCluster, "map", with_a_death)
+        patch.setattr(RayCluster, "map", lambda cluster, work, tasks: real(cluster, dying_once(work, "shard"), tasks))
+        patch.setattr(groups, "_rings", dying_once(groups._rings, "search"))
         assert_frame_equal(spread.score(rings), scores, **SAME)
-    assert int(killed.read_text()) != os.getpid()
+    assert os.getpid() not in [int((tmp_path / name).read_text()) for name in ("shard", "search")]
     assert not ray.is_initialized()
 
 
@@ -111,3 +114,9 @@ def test_two_processes_train_as_one_does(run, data, tmp_path):
         for name in ("one", "two", "early")
     )
     assert (one - two).abs().mean() < 0.02 * (one - early).abs().mean()
+
+
+def test_skipping_the_features_that_the_general_model_does_not_read_changes_no_score(rings):
+    general = Detector.load()
+    assert "emoji_per_post" not in general.model.head.scalars_read()
+    assert_frame_equal(general.score(rings), general.score_with_features(rings, general.method.verdicts)[0])

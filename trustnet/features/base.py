@@ -1,11 +1,11 @@
 """The base class of feature groups, and features that are defined by polars expressions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, TypeGuard, get_args
+from typing import Any, ClassVar, Self, TypeGuard, get_args
 
 import numpy as np
 import polars as pl
@@ -37,6 +37,10 @@ class FeatureGroup(Settings, ABC):
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         """Compute the features of `windows` on `device`. Leave out each feature whose columns the input lacks."""
+
+    def limited_to(self, names: Collection[str]) -> Self:
+        """Return a group that gives the scalars `names` and all evidence of conduct, and may skip the others."""
+        return self
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write any weights into `folder`, and return the settings that reproduce these features."""

@@ -5,6 +5,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,8 @@ class RowFile:
     """A temporary file of sparse rows. It has no name, and is gone once nothing refers to it or the process ends."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile(prefix="trustnet-")  # noqa: SIM115
+        # A small buffer, since each row is read from another place.
+        self._file = tempfile.TemporaryFile(prefix="trustnet-", buffering=1024)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
     def append(self, matrix: sparse.csr_array) -> "StoredRows":
@@ -34,9 +36,10 @@ class RowFile:
         """Return `rows` as a matrix in memory."""
         bounds = np.append(0, rows.lengths.cumsum())
         entries = np.empty(bounds[-1], _ENTRY)
-        for start, own in zip(rows.starts.tolist(), np.split(entries, bounds[1:-1]), strict=False):
-            self._file.seek(start * _ENTRY.itemsize)
-            self._file.readinto(own.data)
+        content, size = entries.view(np.uint8).data, _ENTRY.itemsize
+        for start, (first, end) in zip(rows.starts.tolist(), pairwise(bounds.tolist()), strict=True):
+            self._file.seek(start * size)
+            self._file.readinto(content[first * size : end * size])
         bounds = bounds.astype(sparse.get_index_dtype(maxval=bounds[-1]))
         return sparse.csr_array((entries["value"].copy(), entries["column"].copy(), bounds), rows.shape)
 

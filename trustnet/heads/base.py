@@ -83,6 +83,10 @@ class Head(Settings, ABC):
             towards_fake: For each account, whether to give the reasons for fake, or those for genuine.
         """
 
+    def scalars_read(self) -> set[str] | None:
+        """Return the scalars that `predict` and `explain` read besides evidence of conduct, or None if they are all."""
+        return None
+
     def save(self, folder: Path) -> None:
         """Write the fitted state into `folder`."""
         save_state(self._fitted, folder)

@@ -77,6 +77,12 @@ class Extraction:
         """Cut the windows of `accounts`."""
         return cut_windows(accounts, self.window.max_posts, self.window.max_days)
 
+    def limited_to(self, names: set[str] | None) -> "Extraction":
+        """Return an extraction that may skip the scalars that are not among `names`. With None, it skips nothing."""
+        if names is None:
+            return self
+        return replace(self, groups={name: group.limited_to(names) for name, group in self.groups.items()})
+
     def scope(self, accounts: Accounts) -> CrawlScope:
         """Return which posts the crawl of `accounts` took, within the window."""
         depth = accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
@@ -147,7 +153,9 @@ class _Work:
         (load, ready), extraction = task, self.extraction
         windows = load()
         groups = {name: group for name, group in extraction.groups.items() if group.is_thread_safe}
-        return lambda: windows, {name: group.compute(windows, extraction.device) for name, group in groups.items()} | ready
+        return lambda: windows, {
+            name: group.compute(windows, extraction.device) for name, group in groups.items()
+        } | ready
 
     def __call__(self, task: _Task) -> Any:
         (load, ready), extraction = task, self.extraction

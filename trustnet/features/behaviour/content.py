@@ -1,9 +1,12 @@
 """What an account's posts look like, and how others respond to them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from typing import Self
 
 import polars as pl
+from pydantic import PrivateAttr
 
 from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, without_addresses
 from trustnet.data.time_precision import MINUTE
@@ -92,6 +95,13 @@ class ContentFeatures(FeatureGroup):
 
     is_thread_safe = True
 
+    _skipped: frozenset[str] = PrivateAttr(frozenset())
+
+    def limited_to(self, names: Collection[str]) -> Self:
+        group = self.model_copy()
+        group._skipped = frozenset(each.name for each in FEATURES if each.name not in names and each.conduct is None)
+        return group
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         texts = dict.fromkeys(("hashtags", "mentions"), pl.col("plain_text"))
         counts = {f"{name}_in_text": texts.get(name, _text).str.count_matches(mark) for name, mark in _MARKS.items()}
@@ -102,7 +112,7 @@ class ContentFeatures(FeatureGroup):
         # Posts without a clock are in no known order.
         is_ordered = pl.col("time_precision") <= MINUTE
         return over_posts(
-            FEATURES,
+            [feature for feature in FEATURES if feature.name not in self._skipped],
             windows,
             length=_text.str.len_chars(),
             text_key=text_key(_text),

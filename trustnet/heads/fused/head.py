@@ -45,6 +45,14 @@ class FusedHead(Head):
         head._fitted = replace(Stack.fit(table, labels, self.inner_folds, logits), prior=self._fitted)
         return head
 
+    def scalars_read(self) -> set[str] | None:
+        """A general model reads few of the features that it was offered. Any other reads them all."""
+        stack = self._fitted
+        if stack.conduct_weight is None:
+            return None
+        readers = (*filter(None, stack.members.trees), stack.outliers, stack.kinds)
+        return {"window_posts", "verified"}.union(*(each.names for each in readers))  # for masking, and for conduct
+
     def predict(self, table: FeatureTable) -> Prediction:
         stack, logits = self._fitted, self._fitted.logits(table)
         return Prediction(

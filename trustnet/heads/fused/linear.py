@@ -104,8 +104,10 @@ class LinearModel:
         for _ in range(_EPOCHS):
             order = rng.permutation(len(is_fake))  # ids, and so the rows, often run by class
             for rows, block in row_blocks(counts[order], _ENTRIES_TO_FIT):
-                model.partial_fit(self._tf_idf(block), 2.0 * is_fake[order[rows]] - 1, weights[order[rows]])
-        return replace(self, coefficients=model.coef_[self.columns], intercept=model.intercept_.item())
+                own = order[rows]
+                model.partial_fit(self._tf_idf(block).astype(np.float64), 2.0 * is_fake[own] - 1, weights[own])
+        coefficients = model.coef_[self.columns].astype(np.float32)
+        return replace(self, coefficients=coefficients, intercept=model.intercept_.item())
 
     def _products(self, vector: VectorFeature) -> np.ndarray:
         if vector.is_dense:
