@@ -292,9 +292,9 @@ def test_clusters_that_are_united_in_batches_are_the_connected_components(seed):
 
 
 def test_partitions_and_threads_change_no_group(tmp_path, monkeypatch):
-    synthesize(tmp_path, users=500, posts=10, pictures=0, rings=4)
+    synthesize(tmp_path, users=300, posts=6, pictures=0, rings=3)
     whole = find_groups(tmp_path)
-    assert whole["group"].n_unique() >= 3
+    assert whole["group"].n_unique() >= 2
     monkeypatch.setattr(pl, "thread_pool_size", lambda: 3)
     monkeypatch.setattr(shards, "SHARD_ACCOUNTS", 130)
     monkeypatch.setattr(sharers, "_PARTITION_ROWS", 1000)

@@ -28,11 +28,13 @@ class Workers:
         scratch: A temporary folder that every worker sees.
         start: Starts a function on one task, and returns a function that waits for the result. If None, tasks run on
             the calling thread.
+        is_remote: Whether workers may be on other machines.
     """
 
     count: int
     scratch: Path
     start: Callable[[Callable[[Any], Any], Any], Callable[[], Any]] | None = None
+    is_remote: bool = False
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Yield the result of `work` on each of `tasks`, in order. They run at most `count` tasks ahead."""

@@ -65,7 +65,7 @@ class RayCluster(Settings):
                 reference = remote.remote(work, task)
                 return lambda: _unless_error(ray.get(reference))
 
-            yield Workers(self.workers, folder, start)
+            yield Workers(self.workers, folder, start, is_remote=True)
 
     def map(self, work: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[Any]:
         """Run tasks on the workers of Ray Data, and yield the results in order. A lost worker's task runs again.

@@ -159,8 +159,9 @@ def _write_uses(workers: Workers, shards: Sequence[Block], sharers: np.ndarray, 
         np.add.at(act_starts, act, np.int32(1))  # to where the next shard's sharers go
         np.add.at(per_account, account, 1)
     np.save(folder / "account_starts", np.append(0, per_account.cumsum()).astype(np.int32))
-    for array in (ones, act_of_use, account_of_use, habits):
-        array.flush()  # for the other nodes of a network file system
+    if workers.is_remote:  # a network file system shows other nodes only what was flushed
+        for array in (ones, act_of_use, account_of_use, habits):
+            array.flush()
 
 
 def _shared_uses(acts: Path, shard: Block) -> pl.DataFrame:
