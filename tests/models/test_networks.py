@@ -47,7 +47,7 @@ def test_a_padded_batch_gives_the_papers_error_for_each_account_alone(sidn, rows
     weights = {name: tensor.numpy() for name, tensor in sidn.state_dict().items()}
     values, mask = padded(rows)
     result = sidn(Padded(torch.where(mask, values.float(), 777), mask))
-    for row, error, embedding in zip(rows, *result, strict=True):
+    for row, error, embedding in zip(rows, result.error, result.embedding, strict=True):
         gaps, states = np.log1p(np.log1p(np.minimum(row, 2880))), list(np.zeros((4, 32)))
         gru_by_hand(weights, "encoder", gaps, states)
         np.testing.assert_allclose(embedding, np.concatenate(states), atol=1e-4)
@@ -100,6 +100,15 @@ def test_the_interval_net_learns_and_resumes(run, data, tmp_path):
     first, second = logged(tmp_path), logged(tmp_path, 1)
     assert second["epoch"][0] == 2
     assert second["val_loss"].min() < first["val_loss"][0] / 2
+
+
+def test_one_flag_logs_to_tensorboard(run, data, tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    options = ["--data.path", data, "--out", tmp_path, "--trainer.max_epochs", 1, "--tensorboard"]
+    assert run("fit", "--config", CONFIGS / "deeptrust_mlp.yaml", *options)[0] == 0
+    assert "val_loss" in EventAccumulator(str(tmp_path / "tensorboard/version_0")).Reload().Tags()["scalars"]
+    assert (tmp_path / "logs/version_0/metrics.csv").is_file()
 
 
 def test_the_domain_classifier_resumes_without_its_frozen_weights(fit_domain, tmp_path, monkeypatch):

@@ -114,9 +114,3 @@ def test_two_processes_train_as_one_does(run, data, tmp_path):
         for name in ("one", "two", "early")
     )
     assert (one - two).abs().mean() < 0.02 * (one - early).abs().mean()
-
-
-def test_skipping_the_features_that_the_general_model_does_not_read_changes_no_score(rings):
-    general = Detector.load()
-    assert "emoji_per_post" not in general.model.head.scalars_read()
-    assert_frame_equal(general.score(rings), general.score_with_features(rings, general.method.verdicts)[0])

@@ -1,16 +1,17 @@
 """The base class of feature groups, and features that are defined by polars expressions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeGuard, get_args
+from typing import Any, ClassVar, TypeGuard, get_args
 
 import numpy as np
 import polars as pl
 
 from trustnet.core.settings import Settings
+from trustnet.data.accounts import Accounts
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.table import FeatureTable, Source, Traits
 
@@ -28,19 +29,30 @@ class FeatureGroup(Settings, ABC):
         gives_scalars: Whether it gives any scalar features, and not only vectors.
         compares_accounts: Whether `compare` must see the whole input before the work is split.
         is_thread_safe: Whether `compute` may run on several shards at once, in background threads.
+        embedding: Its vector feature that stands for the whole account, if it has one.
     """
 
     gives_scalars: ClassVar[bool] = True
     compares_accounts: ClassVar[bool] = False
     is_thread_safe: ClassVar[bool] = False
+    embedding: ClassVar[str | None] = None
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         """Compute the features of `windows` on `device`. Leave out each feature whose columns the input lacks."""
 
-    def limited_to(self, names: Collection[str]) -> Self:
-        """Return a group that gives the scalars `names` and all evidence of conduct, and may skip the others."""
-        return self
+    @property
+    def inputs(self) -> list[str]:
+        """The groups whose output it reads. If there are any, `derive` runs after them, in place of `compute`."""
+        return []
+
+    def derive(self, windows: Windows, table: FeatureTable, groups: "list[FeatureGroup]", device: str) -> FeatureTable:
+        """Compute the features of `windows` on `device`, from the `table` that its input `groups` gave."""
+        raise NotImplementedError
+
+    def applies_to(self, accounts: Accounts) -> bool:
+        """Return whether the input `accounts` can give any of these features. If not, the group is not run."""
+        return True
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write any weights into `folder`, and return the settings that reproduce these features."""

@@ -1,7 +1,7 @@
 """Feature extraction, one shard at a time, locally or on a Ray cluster."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import or_
 from typing import Any, TypeVar
@@ -13,8 +13,10 @@ import xxhash
 from trustnet.core.console import progress
 from trustnet.core.workers import local_workers
 from trustnet.data.accounts import Accounts
+from trustnet.data.schema import ANNOTATIONS
 from trustnet.data.sharded_windows import ShardedWindows
 from trustnet.data.shards import Shard, Shards
+from trustnet.data.splits import groups_of
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.features.base import FeatureGroup
 from trustnet.features.comparability import CrawlScope, withhold_incomparable
@@ -61,57 +63,61 @@ class Extraction:
         groups: The feature groups, by name.
         window: Which of an account's posts are read.
         device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
-        stores_sparse_rows: Whether the sparse vectors of a training set of several shards go to a temporary file.
         cluster: The Ray cluster to run on, if any.
         trained_scope: The scope of the model's training crawl. Features that are not comparable with it are withheld.
+        read_graphs: Replaces a table's graphs with what the model makes of them, once and not for each shard.
+        stores_sparse_rows: Whether the sparse vectors of a training set of several shards go to a temporary file.
     """
 
     groups: dict[str, FeatureGroup]
     window: WindowSettings
     device: str
-    stores_sparse_rows: bool = field(default=False, kw_only=True)
     cluster: RayCluster | None = None
     trained_scope: CrawlScope | None = None
+    read_graphs: Callable[[FeatureTable], FeatureTable] | None = None
+    stores_sparse_rows: bool = False
 
     def windows(self, accounts: Accounts) -> Windows:
         """Cut the windows of `accounts`."""
         return cut_windows(accounts, self.window.max_posts, self.window.max_days)
 
-    def limited_to(self, names: set[str] | None) -> "Extraction":
-        """Return an extraction that may skip the scalars that are not among `names`. With None, it skips nothing."""
-        if names is None:
-            return self
-        return replace(self, groups={name: group.limited_to(names) for name, group in self.groups.items()})
-
     def scope(self, accounts: Accounts) -> CrawlScope:
         """Return which posts the crawl of `accounts` took, within the window."""
         depth = accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
-        return CrawlScope(depth, marks_reposts(columns_of(accounts)))
+        return CrawlScope.of(depth, columns_of(accounts))
 
-    def map(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
-        """Compute the features of each of `shards`, and return what `finish` makes of them, in order."""
-        return list(self._each_shard(shards, finish))
+    def map(
+        self, shards: Shards, finish: Callable[[Windows, ByGroup], Result], wanted: np.ndarray | None = None
+    ) -> list[Result]:
+        """Compute the features of each of `shards`, and return what `finish` makes of them, in order.
 
-    def training_rows(self, shards: Shards, unlabelled: int | None = None) -> TrainingRows:
-        """Compute the training rows of `shards`.
+        The mask `wanted` limits the work to some accounts. Signals between accounts still see them all.
+        """
+        return list(self._each_shard(shards, finish, wanted))
+
+    def training_rows(
+        self, shards: Shards, unlabelled: int | None = None, wanted: np.ndarray | None = None
+    ) -> TrainingRows:
+        """Compute the training rows of `shards`, or of their accounts in the mask `wanted`.
 
         At most `unlabelled` accounts without a label are kept: those with the lowest fingerprints.
         """
-        users = shards.whole.users
+        users = shards.whole.users.with_columns(group_id=groups_of(shards.whole.users))
+        users = users if wanted is None else users.filter(wanted)
         candidates = np.sort(fingerprints(users.filter(pl.col("label").is_null())))
         cutoff = None if unlabelled is None or len(candidates) <= unlabelled else candidates[unlabelled]
         tables, nonempty = [], set[str]()
         file = RowFile() if self.stores_sparse_rows and len(shards.parts) > 1 else None
-        for table, groups in self._each_shard(shards, partial(_for_training, cutoff)):
+        for table, groups in self._each_shard(shards, partial(_for_training, cutoff), wanted):
             tables.append(_with_stored_rows(table, file) if file else table)
             nonempty.update(groups)
         table = FeatureTable.concat(tables)
-        tables.clear()
+        tables.clear()  # before the next copy is made
         kept = users.filter(_is_kept(users, cutoff))
         order = canonical_order(kept)
         return TrainingRows(
             users["user_id"],
-            table.take(order),
+            table.with_groups(kept["group_id"]).take(order),
             kept["label"].gather(order),
             fingerprints(kept)[order],
             shards.posts,
@@ -120,26 +126,51 @@ class Extraction:
             [name for name in self.groups if name in nonempty],
         )
 
-    def _each_shard(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> Iterator[Result]:
-        if self.cluster is None and len(shards.parts) == 1:
-            yield _Work(self, finish, self.scope(shards.whole))((lambda: self.windows(shards.parts[0].load()), {}))
-            return
+    def _each_shard(
+        self, shards: Shards, finish: Callable[[Windows, ByGroup], Result], wanted: np.ndarray | None
+    ) -> Iterator[Result]:
+        groups = {name: group for name, group in self.groups.items() if group.applies_to(shards.whole)}
         device = self.cluster.worker_device(self.device) if self.cluster else self.device
-        work = _Work(replace(self, device=device), finish, self.scope(shards.whole))
+        work = _Work(replace(self, groups=groups, device=device), finish, self.scope(shards.whole))
+        wanted = np.ones(shards.whole.users.height, bool) if wanted is None else wanted
+        if self.cluster is None and len(shards.parts) == 1 and wanted.all():
+            yield work((lambda: self.windows(shards.parts[0].load()), {}))
+            return
         with self.cluster.open_workers() if self.cluster else local_workers() as workers:
             windows = ShardedWindows.of(shards, workers, self.window.max_posts, self.window.max_days)
-            comparing = {name: group for name, group in self.groups.items() if group.compares_accounts}
+            comparing = {name: group for name, group in groups.items() if group.compares_accounts}
             windows = windows.spilled() if comparing else windows
-            compared = {name: group.compare(shards.whole.users, windows) for name, group in comparing.items()}
-            tasks = [
-                (part.load, {name: table.take(_rows(shard)) for name, table in compared.items()})
-                for shard, part in zip(shards.parts, windows.parts, strict=True)
-            ]
+            compared = {
+                name: self.finished(each.compare(shards.whole.users, windows)) for name, each in comparing.items()
+            }
+            tasks: list[_Task] = []
+            for shard, part in zip(shards.parts, windows.parts, strict=True):
+                if (mask := wanted[shard.first : shard.first + shard.accounts.users.height]).any():
+                    load = part.load if mask.all() else partial(_some_windows, self.window, shard, mask)
+                    rows = shard.first + np.flatnonzero(mask)
+                    tasks.append((load, {name: table.take(rows) for name, table in compared.items()}))
             results = self.cluster.map(work, tasks) if self.cluster else map(work, workers.map(work.ahead, tasks))
-            with progress("Reading accounts", len(tasks)) as advance:
+            with progress("Reading accounts", len(tasks), shown=len(tasks) > 1) as advance:
                 for result in results:
                     yield result
                     advance(1)
+
+    def derived(self, windows: Windows, tables: ByGroup) -> ByGroup:
+        """Compute the groups that read the `tables` of others. A column of `windows` that training lacked is hidden."""
+        if self.trained_scope:
+            windows = windows.with_only(self.trained_scope.post_columns)
+        table = join_tables(windows, tables)
+        return {
+            name: group.derive(
+                windows, table, [self.groups[each] for each in group.inputs if each in tables], self.device
+            )
+            for name, group in self.groups.items()
+            if group.inputs
+        }
+
+    def finished(self, table: FeatureTable) -> FeatureTable:
+        """Return one group's `table`, with any graph in it read."""
+        return self.read_graphs(table) if self.read_graphs and table.graphs else table
 
 
 @dataclass(frozen=True)
@@ -152,10 +183,10 @@ class _Work:
         """Do the part of `task` that can run in a background thread."""
         (load, ready), extraction = task, self.extraction
         windows = load()
-        groups = {name: group for name, group in extraction.groups.items() if group.is_thread_safe}
-        return lambda: windows, {
-            name: group.compute(windows, extraction.device) for name, group in groups.items()
-        } | ready
+        for name, group in extraction.groups.items():
+            if group.is_thread_safe and name not in ready:
+                ready = ready | {name: group.compute(windows, extraction.device)}
+        return lambda: windows, ready
 
     def __call__(self, task: _Task) -> Any:
         (load, ready), extraction = task, self.extraction
@@ -163,7 +194,10 @@ class _Work:
         tables = {
             name: ready[name] if name in ready else group.compute(windows, extraction.device)
             for name, group in extraction.groups.items()
+            if not group.inputs
         }
+        tables = {name: extraction.finished(table) for name, table in tables.items()}
+        tables |= extraction.derived(windows, tables)
         if trained := extraction.trained_scope:
             tables = {name: withhold_incomparable(table, self.scope, trained) for name, table in tables.items()}
         return self.finish(windows, tables)
@@ -196,23 +230,14 @@ def fingerprints(users: pl.DataFrame) -> np.ndarray:
 def columns_of(accounts: Accounts) -> list[str]:
     """Return the collected input columns of `accounts`, spelled like `users.followers`."""
     tables = {"users": accounts.users, "posts": accounts.posts}
-    unused = ("user_id", "post_id", "label", "fold", *accounts.coverage.uncollected)
+    tables |= {"follows": accounts.follows} if accounts.follows.height else {}
+    unused = ("user_id", "post_id", *ANNOTATIONS, *accounts.coverage.uncollected)
     return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
 
 
-def marks_reposts(columns: list[str]) -> bool:
-    """Return whether an input with `columns` says which posts are reposts."""
-    return "posts.is_repost" in columns or "posts.repost_of" in columns
-
-
-def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:
-    return users["label"].is_not_null().to_numpy() | (cutoff is None or fingerprints(users) < cutoff)
-
-
-def _for_training(cutoff: int | None, windows: Windows, tables: ByGroup) -> tuple[FeatureTable, list[str]]:
-    """Return the rows that are kept, and the groups that gave any value."""
-    nonempty = [name for name, table in tables.items() if table.vectors or table.edge_keys or table.known_scalars()]
-    return replace(join_tables(windows, tables), quotes={}).take(_is_kept(windows.users, cutoff)), nonempty
+def _some_windows(window: WindowSettings, shard: Shard, wanted: np.ndarray) -> Windows:
+    accounts = shard.load()
+    return cut_windows(replace(accounts, users=accounts.users.filter(wanted)), window.max_posts, window.max_days)
 
 
 def _with_stored_rows(table: FeatureTable, file: RowFile) -> FeatureTable:
@@ -223,5 +248,13 @@ def _with_stored_rows(table: FeatureTable, file: RowFile) -> FeatureTable:
     return replace(table, vectors=vectors)
 
 
-def _rows(shard: Shard) -> np.ndarray:
-    return shard.first + np.arange(shard.accounts.users.height)
+def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:
+    return users["label"].is_not_null().to_numpy() | (cutoff is None or fingerprints(users) < cutoff)
+
+
+def _for_training(cutoff: int | None, windows: Windows, tables: ByGroup) -> tuple[FeatureTable, list[str]]:
+    """Return the rows that are kept, and the groups that gave any value."""
+    nonempty = [name for name, table in tables.items() if table.vectors or table.edge_keys or table.known_scalars()]
+    return replace(join_tables(windows, tables), quotes={}, sequences={}).take(
+        _is_kept(windows.users, cutoff)
+    ), nonempty

@@ -1,6 +1,7 @@
 """A soft-margin linear SVM for a few dimensions, and the choice of its C."""
 
 import numpy as np
+import polars as pl
 from scipy.special import expit
 
 from trustnet.heads.calibration import inner_folds
@@ -9,10 +10,10 @@ PENALTIES = [10.0**power for power in range(-3, 4)]
 _CORNER = 0.003  # the width over which the hinge is rounded, so that it has a gradient
 
 
-def best_penalty(points: np.ndarray, is_fake: np.ndarray) -> float:
+def best_penalty(points: np.ndarray, is_fake: np.ndarray, groups: pl.Series | None = None, seed: int = 0) -> float:
     """Return the C with the best cross-validated balanced accuracy on `points` and `is_fake`, the least if tied."""
     right = np.zeros(len(PENALTIES))
-    for train, test in inner_folds(is_fake):
+    for train, test in inner_folds(is_fake, groups=groups, seed=seed):
         for index, penalty in enumerate(PENALTIES):
             line = fit_linear_svm(points[train], is_fake[train], penalty)
             correct = (points[test] @ line[:2] + line[2] > 0) == is_fake[test]
