@@ -21,7 +21,7 @@ class RowFile:
 
     def __init__(self) -> None:
         # A small buffer, since each row is read from another place.
-        self._file = tempfile.TemporaryFile(prefix="trustnet-", buffering=1024)  # noqa: SIM115
+        self._file = tempfile.TemporaryFile("w+b", 1024, prefix="trustnet-")  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
     def append(self, matrix: sparse.csr_array) -> "StoredRows":

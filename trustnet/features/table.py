@@ -71,7 +71,7 @@ class VectorFeature:
     @classmethod
     def concat(cls, vectors: Sequence["VectorFeature"]) -> "VectorFeature":
         """Stack the rows of `vectors`."""
-        stack = np.vstack if vectors[0].is_dense else partial(sparse.vstack, format="csr")
+        stack: Any = np.vstack if vectors[0].is_dense else partial(sparse.vstack, format="csr")
         stack = StoredRows.concat if isinstance(vectors[0].values, StoredRows) else stack
         return cls(stack([vector.values for vector in vectors]), np.concatenate([vector.present for vector in vectors]))
 

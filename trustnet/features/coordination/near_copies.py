@@ -115,7 +115,7 @@ def _alike(
     earlier, later = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
     own, agreed = map_array(signatures[part]), np.zeros(len(pairs), np.uint8)
     bounds = np.append(np.searchsorted(earlier, firsts), len(pairs))
-    for other in np.flatnonzero(np.diff(bounds)):
+    for other in np.flatnonzero(np.diff(bounds)).tolist():
         theirs = map_array(signatures[other])
         for start in range(bounds[other], bounds[other + 1], _PAIRS_AT_ONCE):
             rows = slice(start, min(start + _PAIRS_AT_ONCE, bounds[other + 1]))

@@ -33,7 +33,8 @@ class Shingles(NamedTuple):
 def shingle(texts: pl.Series) -> Shingles:
     """Hash the shingle that begins at each character of `texts`. No text may be shorter than a shingle."""
     sizes = texts.str.len_bytes().to_numpy().astype(np.int64)
-    hashes, starts, filled = np.empty(texts.str.len_chars().sum(), np.uint32), np.empty(len(texts), np.int64), 0
+    hashes = np.empty(int(texts.str.len_chars().sum()), np.uint32)
+    starts, filled = np.empty(len(texts), np.int64), 0
     for rows in runs(sizes, _BYTES_AT_ONCE):
         content, ends = texts[rows].str.join("").cast(pl.Binary).item(), sizes[rows].cumsum()
         begins = np.frombuffer(content, np.int8) >= -64  # not a continuation byte of UTF-8

@@ -4,7 +4,7 @@ No one degree serves. Loose rewordings of a message are less alike than two mess
 """
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -51,9 +51,13 @@ def _split_clusters(workers: Workers, parts: Sequence[StoredTexts], loose: np.nd
     chosen = [part.filter(mask) for part, mask in zip(parts, masks, strict=True)]
     close = loose + (count := int(is_split.sum()))
     if count:
-        weights = idf_weights(sum(workers.map(lambda part: count_shingles(part.load()), chosen), np.uint32(0)), count)
+        weights = idf_weights(reduce(np.add, workers.map(_count_shingles, chosen)), count)
         close[is_split] = near_copies(workers, chosen, _MIN_WEIGHTED_JACCARD, weights)
     return close
+
+
+def _count_shingles(texts: StoredTexts) -> np.ndarray:
+    return count_shingles(texts.load())
 
 
 def _labelled(folder: Path, keys: Path, clusters: dict[str, Path], shard: Block) -> dict[str, Block]:
