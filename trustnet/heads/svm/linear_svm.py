@@ -14,10 +14,11 @@ def best_penalty(points: np.ndarray, is_fake: np.ndarray, groups: pl.Series | No
     """Return the C with the best cross-validated balanced accuracy on `points` and `is_fake`, the least if tied."""
     right = np.zeros(len(PENALTIES))
     for train, test in inner_folds(is_fake, groups=groups, seed=seed):
+        classes = is_fake[test].astype(int)  # a fold of whole groups can lack one
         for index, penalty in enumerate(PENALTIES):
             line = fit_linear_svm(points[train], is_fake[train], penalty)
             correct = (points[test] @ line[:2] + line[2] > 0) == is_fake[test]
-            right[index] += correct[is_fake[test]].mean() + correct[~is_fake[test]].mean()
+            right[index] += correct @ (1 / np.bincount(classes)[classes])
     return PENALTIES[right.round(9).argmax()]
 
 
