@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +21,7 @@ class RowFile:
 
     def __init__(self) -> None:
         # A small buffer, since each row is read from another place.
-        self._file = tempfile.TemporaryFile("w+b", 1024, prefix="trustnet-")  # noqa: SIM115
+        self._file: Any = tempfile.TemporaryFile(buffering=1024, prefix="trustnet-")  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
     def append(self, matrix: sparse.csr_array) -> "StoredRows":

@@ -12,6 +12,7 @@ import polars as pl
 from scipy import sparse
 from scipy.special import pdtrc
 
+from trustnet.core.runs import runs
 from trustnet.features.coordination.incidence import Incidence
 from trustnet.features.coordination.products import overlaps
 
@@ -61,14 +62,16 @@ def seed_batches(incidence: Incidence) -> Iterator[Seeds]:
     An account joins only the seeds of its own most prominent acts.
     """
     surplus = incidence.sharers - incidence.background
-    order = np.argsort(-surplus / np.sqrt(incidence.background + 1), kind="stable")
+    prominence = surplus / np.sqrt(incidence.background + 1)
+    order = np.argsort(-prominence, kind="stable")
     order = order[(incidence.sharers[order] >= MIN_ACCOUNTS) & (surplus[order] > MIN_ACCOUNTS - 1)]
     joined = np.zeros(len(incidence.activity), np.int64)
-    cuts = np.flatnonzero(np.diff(incidence.sharers[order].cumsum() // _USES_AT_ONCE)) + 1
-    for acts in np.split(order, cuts):
+    for run in runs(incidence.sharers[order], _USES_AT_ONCE) or [slice(0, 0)]:
+        acts = order[run]
         ranked = incidence.by_act[acts].T.tocsr()
         counts = np.diff(ranked.indptr)
-        place = np.arange(ranked.nnz) + np.repeat(joined - ranked.indptr[:-1], counts)
+        offsets = joined - ranked.indptr[:-1]
+        place = np.arange(ranked.nnz) + offsets.repeat(counts)
         ranked.data[place >= _SEEDS_PER_ACCOUNT] = 0
         ranked.eliminate_zeros()
         joined += counts
@@ -139,4 +142,6 @@ def _distinct_rows(matrix: sparse.csr_array, min_entries: int) -> np.ndarray:
     rows = np.flatnonzero(np.diff(matrix.indptr) >= min_entries)
     sums = np.append(np.uint64(0), pl.Series(matrix.indices).hash().to_numpy().cumsum())  # they wrap around
     digests = np.diff(sums[matrix.indptr])[rows]
-    return rows[np.sort(np.unique(digests, return_index=True)[1])]
+    _, firsts = np.unique(digests, return_index=True)
+    firsts.sort()
+    return rows[firsts]
