@@ -140,8 +140,9 @@ def _frequent_accounts(incidence: Incidence, acts: sparse.csr_array, sizes: np.n
 def _distinct_rows(matrix: sparse.csr_array, min_entries: int) -> np.ndarray:
     """The first of each set of equal rows that have enough entries. The seeds of one ring soon become equal."""
     rows = np.flatnonzero(np.diff(matrix.indptr) >= min_entries)
-    sums = np.append(np.uint64(0), pl.Series(matrix.indices).hash().to_numpy().cumsum())  # they wrap around
-    digests = np.diff(sums[matrix.indptr])[rows]
+    sums = np.zeros(matrix.nnz + 1, np.uint64)
+    sums[1:] = pl.Series(matrix.indices).hash().to_numpy().cumsum()  # they wrap around
+    digests = sums[matrix.indptr[rows + 1]] - sums[matrix.indptr[rows]]
     _, firsts = np.unique(digests, return_index=True)
     firsts.sort()
     return rows[firsts]

@@ -67,11 +67,13 @@ def count_ngrams(texts: pl.DataFrame, accounts: int, triples: bool = True) -> Ve
     starts = np.zeros(accounts + 1, np.int64)
     for rows in runs(np.maximum(sizes, _BYTES_AT_ONCE // _ACCOUNTS_AT_ONCE), _BYTES_AT_ONCE):
         cells = _sorted_cells(documents[rows].to_list(), longest)
-        bounds = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))  # the last begins the run of `_NO_GRAM`
+        is_first = np.append(True, cells[1:] != cells[:-1])
+        bounds = np.flatnonzero(is_first)  # the last begins the run of `_NO_GRAM`
         distinct = cells.take(bounds[:-1])
         own = slice(starts[rows.start], starts[rows.start] + len(distinct))
         columns[own], counts[own] = distinct & (1 << _BITS) - 1, np.diff(bounds)
-        ends = np.searchsorted(distinct, np.arange(1, rows.stop - rows.start + 1, dtype=np.uint32) << _BITS)
+        following = np.arange(1, rows.stop - rows.start + 1, dtype=np.uint32)
+        ends = distinct.searchsorted(following << _BITS)
         starts[rows.start + 1 : rows.stop + 1] = own.start + ends
     starts = starts.astype(sparse.get_index_dtype(maxval=starts[-1]))
     for array in (columns, counts):
@@ -83,7 +85,8 @@ def _sorted_cells(documents: list[str], longest: int) -> np.ndarray:
     """Return the document and the column of each n-gram as one integer, in order, and then `_NO_GRAM` at least once."""
     lowered = [document.lower() + _END for document in documents]
     points = np.frombuffer("".join(lowered).encode("utf-32-le"), np.uint32)
-    owners = np.repeat(np.arange(len(lowered), dtype=np.uint32) << _BITS, list(map(len, lowered)))
+    numbers = np.arange(len(lowered), dtype=np.uint32) << _BITS
+    owners = numbers.repeat([len(document) for document in lowered])
     cells, ends = np.empty((longest, len(points)), np.uint32), np.flatnonzero(points == ord(_END))
     # An n-gram is its code points side by side in one integer. The hash is linear, so it extends by one at a time.
     singles = points * _MIXER
