@@ -80,7 +80,7 @@ def store_acts(shards: ShardedWindows, examples: bool = False) -> StoredActs:
         shards: The windows of all accounts.
         examples: Whether rows keep an `example` of their act, as text. Moments need none.
     """
-    workers, by_kind = shards.workers, {}
+    workers, by_kind = shards.workers, dict[str, list[Block]]()
     read = partial(_read_shard, workers.scratch, partitions(workers, shards.posts), examples)
     found = list(workers.map(read, shards.parts))
     for kind in dict.fromkeys(kind for shard in found for kind in shard.by_kind):

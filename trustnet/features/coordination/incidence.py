@@ -98,8 +98,8 @@ class Incidence:
             sparse.csr_array((arrays["ones"], *by_account), shape),
             sparse.csr_array((arrays["ones"], arrays["account_of_use"], arrays["act_starts"]), shape[::-1]),
             sparse.csr_array((arrays["habits"], *by_account), shape),
-            *(arrays[name] for name in ("acts", "sharers", "background", "reach", "activity")),
-            homophily,
+            homophily=homophily,
+            **{name: arrays[name] for name in ("acts", "sharers", "background", "reach", "activity")},
         )
 
     def __reduce__(self) -> tuple[Callable[[Path, int], Self], tuple[Path, int]]:

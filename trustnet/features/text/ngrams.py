@@ -60,8 +60,8 @@ def count_ngrams(texts: pl.DataFrame, accounts: int, triples: bool = True) -> Ve
     texts, longest = texts.drop_nulls("text"), 3 if triples else 2
     owners = texts[ACCOUNT].to_numpy()
     sizes = np.bincount(owners, texts["text"].str.len_bytes().to_numpy(), accounts).astype(np.int64)
-    documents = texts.group_by(ACCOUNT).agg(pl.col("text").str.join(_END))
-    documents = pl.repeat("", accounts, eager=True).scatter(documents[ACCOUNT], documents["text"])
+    joined = texts.group_by(ACCOUNT).agg(pl.col("text").str.join(_END))
+    documents = pl.repeat("", accounts, eager=True).scatter(joined[ACCOUNT], joined["text"])
     # More than is needed, but memory that is never written costs nothing.
     columns, counts = (np.empty(longest * sizes.sum(), dtype) for dtype in (np.int32, np.float32))
     starts = np.zeros(accounts + 1, np.int64)
@@ -98,6 +98,5 @@ def _sorted_cells(documents: list[str], longest: int) -> np.ndarray:
         np.right_shift(hashes, 64 - _BITS, out=row, casting="unsafe")
         row |= owners
         row[(ends[:, None] - np.arange(extra + 1)).clip(0)] = _NO_GRAM
-    cells = cells.ravel()
-    cells.sort()
-    return cells
+    cells.ravel().sort()
+    return cells.ravel()
