@@ -31,6 +31,7 @@ from trustnet.pipeline.suggestions import random_sample, select_for_labelling
 from trustnet.pipeline.verdicts import Verdicts
 
 if TYPE_CHECKING:
+    from trustnet.heads.deeptrust.ranking import Ranking
     from trustnet.heads.spectral.summaries import ClusterSummary
 
 _METHODS_THAT_CAN = {"finetune": "the default method", "cluster": "embeddings or mapm", "rank": "deeptrust"}
@@ -323,14 +324,17 @@ class Detector:
             topic: A keyword or hashtag. Only the accounts and posts that mention it are kept.
             posts: Whether to add the table of posts.
         """
+        ranking, rows = self._ranking(data, posts)
+        return [ranking.accounts(topic), ranking.posts(rows, topic)] if posts else [ranking.accounts(topic)]
+
+    def _ranking(self, data: Data, per_post: bool) -> "tuple[Ranking, pl.DataFrame]":
+        """Return the ranking, and the posts. With `per_post`, they have the columns of the feature groups."""
         head, accounts = self._head("rank"), self.read(data, labels=False)
         windows = self._runner.extraction([]).windows(accounts)
         ranking = head.ranking(windows, FeatureTable.concat(self._map_for_scoring(accounts, join_tables)))
-        if not posts:
-            return [ranking.accounts(topic)]
-        for name in self.training.groups:
+        for name in self.training.groups if per_post else ():
             windows = replace(windows, posts=self.model.group(name).per_post(windows, self.device))
-        return [ranking.accounts(topic), ranking.posts(windows.posts, topic)]
+        return ranking, windows.posts
 
     def _head(self, ability: Ability) -> Head:
         if ability not in self.model.head.abilities:
@@ -369,7 +373,8 @@ def score_posts(detector: Detector, data: Data, topic: str | None = None) -> pl.
         data: The input, in any form that `read_accounts` takes.
         topic: A keyword or hashtag. Only the posts that mention it are scored.
     """
-    return detector.rank(data, topic, posts=True)[1]
+    ranking, posts = detector._ranking(data, per_post=True)
+    return ranking.posts(posts, topic)
 
 
 def _embedding_rows(group: str, name: str, windows: Windows, tables: ByGroup) -> pl.DataFrame:

@@ -5,7 +5,8 @@ import polars as pl
 LINK = r"https?://[A-Za-z0-9\-._~:/?#@!$&'()*+,;=%]+"
 MENTION = r"@[\w\-]+"
 # Weibo closes a tag, and other platforms do not. A # after a space opens the next tag.
-HASHTAG = r"#[^#\s](?:[^#\n]{0,38}[^#\s])?#|#\w*\p{L}\w*"
+# The letter of an open tag is its last. With `\w*` after it, a search together with mentions takes twice as long.
+HASHTAG = r"#[^#\s](?:[^#\n]{0,38}[^#\s])?#|#\w*\p{L}[\w--\p{L}]*"
 EMOJI = r"\[[\p{Han}a-zA-Z]{1,8}\]|\p{Extended_Pictographic}"
 REPLY, RETWEET = r"^(?:回复)?@", r"^RT @"
 EMAIL = r"[A-Za-z0-9._+\-]+@[A-Za-z0-9\-]+(?:\.[A-Za-z0-9\-]+)*\.[A-Za-z]{2,}"
@@ -74,6 +75,11 @@ def topic_wording(text: pl.Expr) -> pl.Expr:
     In its training titles, punctuation shows only the source.
     """
     return _tidy(text.str.replace_all(rf"{LINK}|{MENTION}|{EMOJI}|<[a-z/][^<>]*>|[^\p{{L}}\p{{N}}]", " "))
+
+
+def lowercase(text: pl.Expr) -> pl.Expr:
+    """Lower the case of the column `text`. Texts without capitals, as most Chinese ones, skip the slow conversion."""
+    return pl.coalesce(pl.when(text.str.contains(r"\p{Changes_When_Lowercased}")).then(text).str.to_lowercase(), text)
 
 
 def _tidy(text: pl.Expr) -> pl.Expr:

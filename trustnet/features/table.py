@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import or_
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from trustnet.features.graph import FollowGraph
+from trustnet.features.stored_rows import StoredRows
 from trustnet.features.units import Unit
 
 Source = Literal["profile", "times", "posts", "own posts"]  # a crawl can lack any of these as a whole
@@ -49,7 +50,8 @@ class VectorFeature:
     """A vector for each account: an embedding, or sparse counts of n-grams.
 
     Attributes:
-        values: A float32 array or a scipy CSR array of accounts x width. Zero where not present.
+        values: A float32 array or a scipy CSR array of accounts x width. Zero where not present. For a head that
+            `reads_stored_rows`, a large training set has `StoredRows` in place of the CSR array.
         present: Whether each account has the feature.
     """
 
@@ -61,14 +63,22 @@ class VectorFeature:
         """Whether the values are a dense array."""
         return isinstance(self.values, np.ndarray)
 
+    @cached_property
+    def scores(self) -> dict[object, np.ndarray]:
+        """What each model has made of the values, so that a prediction and its reasons share the work."""
+        return {}
+
     @classmethod
     def concat(cls, vectors: Sequence["VectorFeature"]) -> "VectorFeature":
         """Stack the rows of `vectors`."""
-        stack = np.vstack if vectors[0].is_dense else partial(sparse.vstack, format="csr")
+        stack: Any = np.vstack if vectors[0].is_dense else partial(sparse.vstack, format="csr")
+        stack = StoredRows.concat if isinstance(vectors[0].values, StoredRows) else stack
         return cls(stack([vector.values for vector in vectors]), np.concatenate([vector.present for vector in vectors]))
 
     def absent(self, accounts: int) -> "VectorFeature":
         """Return a feature of this width that is missing for all of `accounts` rows."""
+        if isinstance(self.values, StoredRows):
+            return VectorFeature(self.values.empty(accounts), np.zeros(accounts, bool))
         make = np.zeros if self.is_dense else sparse.csr_array
         return VectorFeature(make((accounts, self.values.shape[1]), dtype=np.float32), np.zeros(accounts, bool))
 

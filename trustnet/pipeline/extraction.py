@@ -11,19 +11,23 @@ import polars as pl
 import xxhash
 
 from trustnet.core.console import progress
+from trustnet.core.workers import local_workers
 from trustnet.data.accounts import Accounts
 from trustnet.data.schema import ANNOTATIONS
+from trustnet.data.sharded_windows import ShardedWindows
 from trustnet.data.shards import Shard, Shards
 from trustnet.data.splits import groups_of
 from trustnet.data.windows import Windows, cut_windows
 from trustnet.features.base import FeatureGroup
 from trustnet.features.comparability import CrawlScope, withhold_incomparable
+from trustnet.features.stored_rows import RowFile
 from trustnet.features.table import FeatureTable
 from trustnet.pipeline.distributed import RayCluster
 from trustnet.pipeline.method import WindowSettings
 
 Result = TypeVar("Result")
 ByGroup = dict[str, FeatureTable]
+_Task = tuple[Callable[[], Windows], ByGroup]  # gives a shard's windows, beside its features that are ready
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Extraction:
         cluster: The Ray cluster to run on, if any.
         trained_scope: The scope of the model's training crawl. Features that are not comparable with it are withheld.
         read_graphs: Replaces a table's graphs with what the model makes of them, once and not for each shard.
+        stores_sparse_rows: Whether the sparse vectors of a training set of several shards go to a temporary file.
     """
 
     groups: dict[str, FeatureGroup]
@@ -70,6 +75,7 @@ class Extraction:
     cluster: RayCluster | None = None
     trained_scope: CrawlScope | None = None
     read_graphs: Callable[[FeatureTable], FeatureTable] | None = None
+    stores_sparse_rows: bool = False
 
     def windows(self, accounts: Accounts) -> Windows:
         """Cut the windows of `accounts`."""
@@ -87,23 +93,7 @@ class Extraction:
 
         The mask `wanted` limits the work to some accounts. Signals between accounts still see them all.
         """
-        own = replace(self, groups={name: each for name, each in self.groups.items() if each.applies_to(shards.whole)})
-        wanted = np.ones(shards.whole.users.height, bool) if wanted is None else wanted
-        cross_account = own._cross_account_features(shards) if len(shards.parts) > 1 or not wanted.all() else {}
-        tasks = []
-        for shard in shards.parts:
-            if (mask := wanted[shard.first : shard.first + shard.accounts.users.height]).any():
-                rows = shard.first + np.flatnonzero(mask)
-                tasks.append((shard, {name: table.take(rows) for name, table in cross_account.items()}, mask))
-        if self.cluster is not None:
-            return self.cluster.map(_Work(replace(own, device=self.cluster.worker_device(self.device)), finish), tasks)
-        work = _Work(own, finish)
-        with progress("Reading accounts", len(tasks), shown=len(tasks) > 1) as advance:
-            results = []
-            for task in tasks:
-                results.append(work(task))
-                advance(1)
-            return results
+        return list(self._each_shard(shards, finish, wanted))
 
     def training_rows(
         self, shards: Shards, unlabelled: int | None = None, wanted: np.ndarray | None = None
@@ -116,28 +106,54 @@ class Extraction:
         users = users if wanted is None else users.filter(wanted)
         candidates = np.sort(fingerprints(users.filter(pl.col("label").is_null())))
         cutoff = None if unlabelled is None or len(candidates) <= unlabelled else candidates[unlabelled]
-        parts = self.map(shards, partial(_for_training, cutoff), wanted)
+        tables, nonempty = [], set[str]()
+        file = RowFile() if self.stores_sparse_rows and len(shards.parts) > 1 else None
+        for table, groups in self._each_shard(shards, partial(_for_training, cutoff), wanted):
+            tables.append(_with_stored_rows(table, file) if file else table)
+            nonempty.update(groups)
+        table = FeatureTable.concat(tables)
+        tables.clear()  # before the next copy is made
         kept = users.filter(_is_kept(users, cutoff))
         order = canonical_order(kept)
         return TrainingRows(
             users["user_id"],
-            FeatureTable.concat([table for table, _ in parts]).with_groups(kept["group_id"]).take(order),
+            table.with_groups(kept["group_id"]).take(order),
             kept["label"].gather(order),
             fingerprints(kept)[order],
             shards.posts,
             self.scope(shards.whole).depth,
             columns_of(shards.whole),
-            [name for name in self.groups if any(name in nonempty for _, nonempty in parts)],
+            [name for name in self.groups if name in nonempty],
         )
 
-    def _cross_account_features(self, shards: Shards) -> ByGroup:
-        """Compute the cross-account features, in one pass over the whole input that keeps only compact keys."""
-
-        def each_shard() -> Iterator[tuple[int, Windows]]:
-            return ((shard.first, self.windows(shard.load())) for shard in shards.parts)
-
-        groups = {name: group for name, group in self.groups.items() if group.compares_accounts}
-        return {name: self.finished(group.compare(shards.whole.users, each_shard())) for name, group in groups.items()}
+    def _each_shard(
+        self, shards: Shards, finish: Callable[[Windows, ByGroup], Result], wanted: np.ndarray | None
+    ) -> Iterator[Result]:
+        groups = {name: group for name, group in self.groups.items() if group.applies_to(shards.whole)}
+        device = self.cluster.worker_device(self.device) if self.cluster else self.device
+        work = _Work(replace(self, groups=groups, device=device), finish, self.scope(shards.whole))
+        wanted = np.ones(shards.whole.users.height, bool) if wanted is None else wanted
+        if self.cluster is None and len(shards.parts) == 1 and wanted.all():
+            yield work((lambda: self.windows(shards.parts[0].load()), {}))
+            return
+        with self.cluster.open_workers() if self.cluster else local_workers() as workers:
+            windows = ShardedWindows.of(shards, workers, self.window.max_posts, self.window.max_days)
+            comparing = {name: group for name, group in groups.items() if group.compares_accounts}
+            windows = windows.spilled() if comparing else windows
+            compared = {
+                name: self.finished(each.compare(shards.whole.users, windows)) for name, each in comparing.items()
+            }
+            tasks: list[_Task] = []
+            for shard, part in zip(shards.parts, windows.parts, strict=True):
+                if (mask := wanted[shard.first : shard.first + shard.accounts.users.height]).any():
+                    load = part.load if mask.all() else partial(_some_windows, self.window, shard, mask)
+                    rows = shard.first + np.flatnonzero(mask)
+                    tasks.append((load, {name: table.take(rows) for name, table in compared.items()}))
+            results = self.cluster.map(work, tasks) if self.cluster else map(work, workers.map(work.ahead, tasks))
+            with progress("Reading accounts", len(tasks), shown=len(tasks) > 1) as advance:
+                for result in results:
+                    yield result
+                    advance(1)
 
     def derived(self, windows: Windows, tables: ByGroup, scope: CrawlScope) -> ByGroup:
         """Compute the groups that read the `tables` of others.
@@ -167,21 +183,29 @@ class Extraction:
 class _Work:
     extraction: Extraction
     finish: Callable[[Windows, ByGroup], Any]
+    scope: CrawlScope
 
-    def __call__(self, task: tuple[Shard, ByGroup, np.ndarray]) -> Any:
-        (shard, cross_account, wanted), extraction = task, self.extraction
-        accounts = shard.load()
-        windows = extraction.windows(replace(accounts, users=accounts.users.filter(wanted)))
+    def ahead(self, task: _Task) -> _Task:
+        """Do the part of `task` that can run in a background thread."""
+        (load, ready), extraction = task, self.extraction
+        windows = load()
+        for name, group in extraction.groups.items():
+            if group.is_thread_safe and name not in ready:
+                ready = ready | {name: group.compute(windows, extraction.device)}
+        return lambda: windows, ready
+
+    def __call__(self, task: _Task) -> Any:
+        (load, ready), extraction = task, self.extraction
+        windows = load()
         tables = {
-            name: cross_account[name] if name in cross_account else group.compute(windows, extraction.device)
+            name: ready[name] if name in ready else group.compute(windows, extraction.device)
             for name, group in extraction.groups.items()
             if not group.inputs
         }
         tables = {name: extraction.finished(table) for name, table in tables.items()}
-        scope = extraction.scope(shard.accounts)
-        tables |= extraction.derived(windows, tables, scope)
+        tables |= extraction.derived(windows, tables, self.scope)
         if trained := extraction.trained_scope:
-            tables = {name: withhold_incomparable(table, scope, trained) for name, table in tables.items()}
+            tables = {name: withhold_incomparable(table, self.scope, trained) for name, table in tables.items()}
         return self.finish(windows, tables)
 
 
@@ -215,6 +239,19 @@ def columns_of(accounts: Accounts) -> list[str]:
     tables |= {"follows": accounts.follows} if accounts.follows.height else {}
     unused = ("user_id", "post_id", *ANNOTATIONS, *accounts.coverage.uncollected)
     return [f"{name}.{column}" for name, table in tables.items() for column in table.columns if column not in unused]
+
+
+def _some_windows(window: WindowSettings, shard: Shard, wanted: np.ndarray) -> Windows:
+    accounts = shard.load()
+    return cut_windows(replace(accounts, users=accounts.users.filter(wanted)), window.max_posts, window.max_days)
+
+
+def _with_stored_rows(table: FeatureTable, file: RowFile) -> FeatureTable:
+    vectors = {
+        name: vector if vector.is_dense else replace(vector, values=file.append(vector.values))
+        for name, vector in table.vectors.items()
+    }
+    return replace(table, vectors=vectors)
 
 
 def _is_kept(users: pl.DataFrame, cutoff: int | None) -> np.ndarray:

@@ -58,7 +58,8 @@ class ModelRunner:
         """Return the computation of the feature groups `names`. `scalars_only` skips those that give only vectors."""
         wanted = [name for name in names if self.model.group(name).gives_scalars or not scalars_only]
         groups = {name: self.model.group(name) for name in self.model.with_inputs(wanted)}
-        return Extraction(groups, self.model.method.window, self.device, self.run.ray)
+        stores = self.model.head.reads_stored_rows
+        return Extraction(groups, self.model.method.window, self.device, self.run.ray, stores_sparse_rows=stores)
 
     def training_rows(self, data: Data, genuine: str | None, labels: Labels, need_labels: bool = True) -> TrainingRows:
         """Compute the features to train on, without a benchmark's validation and test accounts."""

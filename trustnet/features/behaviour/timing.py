@@ -33,8 +33,8 @@ _minute, _fine_gap, _clock_minute = pl.col("minute"), pl.col("fine_gap"), pl.col
 _active_hours = pl.col("active_hour").drop_nulls()  # the hour of the day, once for each hour in which it posted
 _span_days = _gap.sum() / DAY
 _bursts = (_gap <= 60).sum()
-_equal_gaps = _gap.filter(_fine_gap == mode_of(_fine_gap))
-_scheduled = _time.filter(_clock_minute == mode_of(_clock_minute))
+_equal_gaps = _gap.filter(pl.col("is_usual_gap"))
+_scheduled = _time.filter(pl.col("is_usual_time"))
 _past_the_hour = _clock_minute % 60
 
 
@@ -75,8 +75,8 @@ def _is_in_night(hours: pl.Expr, shift: int | pl.Expr) -> pl.Expr:
     return (hours + shift) % 24 < _NIGHT_HOURS
 
 
-_by_night = [_is_in_night(_active_hours, shift).sum() for shift in range(24)]
-_at_night = pl.min_horizontal(_by_night)
+_by_night = [_is_in_night(pl.col("active_hour"), shift).sum() for shift in range(24)]
+_at_night = pl.col("at_night").first()
 _quietest_shift = pl.min_horizontal(count * 24 + shift for shift, count in enumerate(_by_night)) % 24
 
 # By the coarsest precision of times that supports them.
@@ -225,6 +225,7 @@ class TimingFeatures(FeatureGroup):
     """Features of posting times. Each is withheld from an account whose times are too coarse for it."""
 
     traces_posts = True
+    is_thread_safe = True
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "created_at" not in windows.posts:
@@ -244,6 +245,10 @@ class TimingFeatures(FeatureGroup):
             active_hour=pl.when(is_in_new_hour).then(_time.dt.hour()),
             # Timers fire early too.
             clock_minute=pl.when(is_separate).then(((second + 10) // MINUTE % 1440).cast(pl.Int16)),
+            # Several expressions read these, and polars would aggregate again for each.
+            at_night=pl.min_horizontal(_by_night).over(ACCOUNT),
+            is_usual_gap=_fine_gap == mode_of(_fine_gap).over(ACCOUNT),
+            is_usual_time=_clock_minute == mode_of(_clock_minute).over(ACCOUNT),
         )
         precision = windows.per_account(windows.posts.group_by(ACCOUNT).agg(pl.col("time_precision").first()))
         for coarsest, features in FEATURES.items():

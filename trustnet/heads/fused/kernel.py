@@ -13,6 +13,7 @@ _FREQUENCIES = 1024
 _GAMMA = 0.7  # divided by the number of features
 _PENALTY = 0.3
 _MAX_ROWS = 20_000
+_ROWS_AT_ONCE = 1000  # each has thousands of Fourier features
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,15 @@ class KernelModel:
             return None
         scaler = Scaler.fit(table.matrix(names))
         sample = np.random.default_rng(0).permutation(len(table))[:_MAX_ROWS]
-        features = _fourier_features(scaler.transform(table.matrix(names)[sample]))
-        model = RidgeClassifier(_PENALTY * _FREQUENCIES).fit(features.astype(np.float64), is_fake[sample])
+        features = _fourier_features(scaler.transform(table.matrix(names)[sample])).astype(np.float64)
+        model = RidgeClassifier(_PENALTY * _FREQUENCIES, copy_X=False).fit(features, is_fake[sample])
         return cls(names, scaler, model.coef_.ravel().astype(np.float32), model.intercept_.item())
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         """Return the score of each account of `table`."""
-        return _fourier_features(self.scaler.transform(table.matrix(self.names))) @ self.coefficients + self.intercept
+        blocks = np.array_split(table.matrix(self.names), len(table) // _ROWS_AT_ONCE + 1)
+        scores = [_fourier_features(self.scaler.transform(rows)) @ self.coefficients for rows in blocks]
+        return np.concatenate(scores) + self.intercept
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Return each scalar's contribution for `table`: its offset from the mean, times the slope halfway there."""
