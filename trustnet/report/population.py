@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from trustnet.detector import Detector
+from trustnet.features.table import EMBEDDING
 from trustnet.heads.scaling import Scaler
 from trustnet.heads.spectral.head import SpectralHead
 from trustnet.heads.svm.credibility_space import AXES, CredibilitySpace
@@ -50,13 +51,13 @@ def patterns(report: ReportData, shares: dict[str, np.ndarray]) -> Iterator[Char
 
 
 def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Chart]:
-    table = report.table.take(sample)
-    if len(names := table.known_scalars()) < 2:
+    table = Detector("embeddings", device=report.detector.device).feature_table(report.of_rows(sample))
+    if len(names := table.known_scalars()) < 2 or not table.vectors[EMBEDDING].present.any():
         return
-    head = SpectralHead(clusters=_CLUSTERS)
+    head = SpectralHead(clusters=_CLUSTERS, space="embeddings")
     clusters = head.fit_assign(table, pl.repeat(None, len(table), dtype=pl.String, eager=True))
     scaled = Scaler.fit(table.matrix(names)).transform(table.matrix(names))
-    projected = scaled @ np.linalg.svd(scaled - scaled.mean(0), full_matrices=False)[2][:2].T
+    projected = head.embed(table)[:, :-3:-1]  # the principal components, with the largest last
     cluster_ids = range(len(head.summaries))
     dots = [
         _dots(
@@ -69,7 +70,7 @@ def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Ch
         for n in cluster_ids
     ]
     hidden = {"showticklabels": False, "zeroline": False}
-    note = f"The two main directions of the signals. Clusters follow behaviour, and need not follow verdicts.{drawn}"
+    note = f"The two main directions of the embeddings. Clusters follow behaviour, and need not follow verdicts.{drawn}"
     yield chart("Accounts by cluster", note, dots, xaxis=hidden, yaxis=hidden)
     means = np.array([scaled[clusters == n].mean(0) for n in cluster_ids]).T
     rows = np.argsort(np.ptp(means, axis=1))[-_HEAT_ROWS:]

@@ -6,7 +6,7 @@ accounts: 账号数
 "{} accounts": "{} 个账号"
 "{note} It shows a random {} accounts.": "{note}图中为随机抽取的 {} 个账号。"
 Accounts by cluster: 账号聚类
-The two main directions of the signals. Clusters follow behaviour, and need not follow verdicts.: 坐标为各项特征的前两个主成分。聚类依据的是行为，未必与判定结果一致。
+The two main directions of the embeddings. Clusters follow behaviour, and need not follow verdicts.: 坐标为账号嵌入向量的前两个主成分。聚类依据的是行为，未必与判定结果一致。
 Signals by cluster: 各类的特征
 Standard deviations from the mean of all accounts, for the signals that differ most.: 差异最大的特征，以偏离全体账号均值的标准差数表示。
 "cluster {}": "第 {} 类"

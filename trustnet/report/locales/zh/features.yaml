@@ -232,3 +232,5 @@ wording: 用语
 name pattern: 昵称模式
 follows: 关注关系
 coordination: 协同行为
+profile and posts as a whole: 资料与博文的整体特征
+pattern of its posts: 博文的整体模式

@@ -54,3 +54,5 @@ not known: 未知
 "low {signal}, low {signal2}": "{signal}偏低，{signal2}偏低"
 "{}: {name} ({})": "{0}：{name}（{1}）"
 typical accounts: 普通账号
+posts like those of fake accounts, most of all “{text}”: 博文与虚假账号的相似，尤其是“{text}”
+posts like those of genuine accounts, most of all “{text}”: 博文与正常账号的相似，尤其是“{text}”
