@@ -38,7 +38,7 @@ _CLASS_WEIGHT = 500  # in each set, whatever its size, so that no set's share of
 _CRAWL_WEIGHT = 0.5  # of a class. Most accounts of an ordinary crawl are genuine, but not all
 _MASKED_COPIES, _GROUP_DROPOUT, _FEATURE_DROPOUT = 3, 0.3, 0.15
 _MIN_POSTS = 3
-_EMBEDDING_PENALTY = 0.1  # on standardised coordinates, for each unit of sample weight
+_EMBEDDING_PENALTY = 0.3  # on standardised coordinates, for each unit of sample weight
 _SOURCES = get_args(Source)
 _FULL_EVIDENCE_GAIN = 0.15  # counts alone, times alone or text alone are enough to judge by
 
