@@ -10,4 +10,5 @@ features:
 head:
   spectral:
     clusters: 8
+    neighbours: 30 # with fewer, each small family of bots breaks off the graph and takes a cluster
     space: embeddings

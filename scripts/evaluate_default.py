@@ -6,6 +6,7 @@ DATA holds `accounts/`, with a data folder for each labelled set.
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,8 @@ FIGURES = {
 # The other sets have no posts, or take many times as long.
 SMALL_SETS = ["reddit-timing", "twitter-cresci15", "twitter-llm", "weibo-rumour", "weibo-spam"]
 ABLATED_SETS = ["twitter-llm", "weibo-rumour", "weibo-spam"]
+HARD_SETS = [f"twitter-{name}" for name in ("caverlee", "gilani", "pan19-en", "pan19-es", "recrawl")]
+HARD_SETS += ["weibo-rumour", "weibo-spam"]
 
 Sets = dict[str, LabelledSet]
 
@@ -91,6 +94,30 @@ def folds(sets: Sets) -> None:
     publish(PAGE, "alarms", markdown(["set", *SLICES], alarms))
 
 
+def mistakes(sets: Sets) -> None:
+    """How much of the default's error comes from accounts that the two best recipes get wrong too."""
+    rows = []
+    for name in HARD_SETS:
+        own, is_fake = sets[name], sets[name].is_fake
+        ours = out_of_fold(own, features(own)).fake_probability
+        recipes = sorted(peer_scores(own).values(), key=partial(roc_auc_score, is_fake))[-2:]
+        # An account is wrong where it outranks a fifth of the other class.
+        wrong = np.all([_outranked(is_fake, scores) > 0.2 for scores in (ours, *recipes)], 0)
+        error, left = (1 - roc_auc_score(is_fake[kept], ours[kept]) for kept in (slice(None), ~wrong))
+        ratio = error / (1 - roc_auc_score(is_fake, recipes[-1]))
+        rows.append([name, ratio, *percent(wrong[is_fake].mean(), wrong[~is_fake].mean(), 1 - left / error)])
+    rows.append(["**mean**", np.mean([row[1] for row in rows]), "", "", ""])
+    header = ["set", "1 - AUC, over the best recipe's", "fakes that all miss", "genuine accounts that all miss"]
+    publish(PAGE, "mistakes", markdown([*header, "their share of our error"], rows))
+
+
+def _outranked(is_fake: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The share of the other class with which each account is in the wrong order."""
+    fakes, genuine = np.sort(scores[is_fake]), np.sort(scores[~is_fake])
+    above = 1 - np.searchsorted(genuine, scores, "right") / len(genuine)
+    return np.where(is_fake, above, np.searchsorted(fakes, scores) / len(fakes))
+
+
 def changes(sets: Sets) -> None:
     """A model of three folds on the other two, as other crawls would give them."""
     columns = {}
@@ -142,7 +169,7 @@ def moved(sets: Sets) -> None:
     publish(PAGE, "moved", markdown(["trained on", *SMALL_SETS], rows))
 
 
-PARTS = {part.__name__: part for part in (folds, changes, moved, ablations)}
+PARTS = {part.__name__: part for part in (folds, mistakes, changes, moved, ablations)}
 
 
 def main(data: Path, parts: list[str] | None = None) -> None:

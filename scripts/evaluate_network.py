@@ -17,7 +17,7 @@ from pages import markdown, publish
 from sklearn.metrics import f1_score, roc_auc_score
 
 from trustnet import Detector
-from trustnet.features.table import FeatureTable
+from trustnet.features.table import TIMELINE, FeatureTable
 from trustnet.pipeline.method import Method
 
 CARD = "checkpoints/account/README.md"
@@ -78,7 +78,7 @@ def clusters(build: Build) -> None:
     rows = []
     for name, own in with_posts(build).items():
         found, cells = Detector("embeddings"), []
-        table = build.table(name)
+        table = network_features(own.folder).without([TIMELINE])
         for count in (found.model.head.clusters, 3):
             head = found.model.head.model_copy(update={"clusters": count})
             assigned = head.fit_assign(table, own.accounts.users["label"])

@@ -8,7 +8,6 @@ import polars as pl
 from trustnet.detector import Detector
 from trustnet.features.table import EMBEDDING
 from trustnet.heads.scaling import Scaler
-from trustnet.heads.spectral.head import SpectralHead
 from trustnet.heads.svm.credibility_space import AXES, CredibilitySpace
 from trustnet.report.charts import COLOURS, PALETTE, Chart, chart, escape_html, rounded
 from trustnet.report.report_data import ReportData
@@ -51,10 +50,11 @@ def patterns(report: ReportData, shares: dict[str, np.ndarray]) -> Iterator[Char
 
 
 def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Chart]:
-    table = Detector("embeddings", device=report.detector.device).feature_table(report.of_rows(sample))
+    detector = Detector("embeddings", device=report.detector.device)
+    table = detector.feature_table(report.of_rows(sample))
     if len(names := table.known_scalars()) < 2 or not table.vectors[EMBEDDING].present.any():
         return
-    head = SpectralHead(clusters=_CLUSTERS, space="embeddings")
+    head = detector.model.head.model_copy(update={"clusters": _CLUSTERS})
     clusters = head.fit_assign(table, pl.repeat(None, len(table), dtype=pl.String, eager=True))
     scaled = Scaler.fit(table.matrix(names)).transform(table.matrix(names))
     projected = head.embed(table)[:, :-3:-1]  # the principal components, with the largest last
