@@ -22,6 +22,9 @@ def small(data: Path, device: str) -> Iterator[Row]:
             cost = command("score", data, "--out", folder / "scores.csv", "--device", device, *model)
             yield Row(f"`score`, {data.name}, {name}", str(cost))
         yield Row(f"`finetune`, {data.name}", str(command("finetune", data, "--out", folder / "tuned")))
+        yield Row(f"`cluster`, {data.name}", str(command("cluster", data, "--out", folder / "clusters.csv")))
+        cost = command("train", data, "--method", "network", "--out", folder / "network")
+        yield Row(f"`train --method network`, {data.name}", str(cost))
         for state in ("empty", "warm"):
             yield Row(f"`report`, {data.name}, {state} cache", str(command("report", data, "--out", folder / "a.html")))
         yield Row("`trustnet --help`", f"{np.median([command('--help').seconds for _ in range(9)]):.2f} s")
@@ -64,6 +67,9 @@ def stages(data: Path) -> Iterator[Row]:
         for name in ("profile", "timing", "content", "style", "ngrams", "coordination"):
             seconds[name] = timed(detector.model.group(name).compute, windows, "cpu")[1]
         table = detector.feature_table(accounts)
+        network = trustnet.Detector("embeddings").model.group("account")
+        rate = windows.posts.height / timed(network.derive, windows, table, [], "cpu")[1]
+        yield Row("the account network, from windows to embeddings", f"{rate:,.0f} posts/s")
         prediction, seconds["probabilities"] = timed(detector.model.head.predict, table)
         seconds["reasons"] = timed(detector.model.head.explain, table, prediction.fake_probability > 0.5)[1]
         yield Row("stages of `score`, 1M posts", ", ".join(f"{name} {taken:.1f} s" for name, taken in seconds.items()))

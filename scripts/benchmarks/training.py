@@ -35,7 +35,7 @@ def training_data(folder: Path) -> dict[str, Path]:
         folder / "kinds.csv"
     )
     tables = {"domain": folder / "texts.csv", "forgery": folder / "kinds.csv"}
-    return dict.fromkeys(["domain", "consistency", "forgery", "sidn", "deeptrust_mlp"], folder) | tables
+    return dict.fromkeys(["account", "domain", "consistency", "forgery", "sidn", "deeptrust_mlp"], folder) | tables
 
 
 def steps(device: str) -> Iterator[Row]:

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from trustnet import Detector, InputError, read_accounts
 from trustnet.data.windows import cut_windows
 from trustnet.features.behaviour.intervals import IntervalFeatures
-from trustnet.features.table import TIMELINE, FeatureTable, VectorFeature
+from trustnet.features.table import EMBEDDING, TIMELINE, FeatureTable, VectorFeature
 from trustnet.heads.fused.general import _on_embedding, _Sample
 from trustnet.heads.fused.network_head import NetworkHead
 from trustnet.heads.fused.perceptron import Perceptron
@@ -61,8 +61,8 @@ def test_the_general_model_learns_classes_and_not_platforms():
 
     def fitted(shift):
         sets = [each + np.outer(is_fake, [2, 0, 0]) for each in (first, second + shift)]
-        tables = (FeatureTable(100, vectors={"e": VectorFeature(each, np.ones(100, bool))}) for each in sets)
-        model = _on_embedding([_Sample(table, is_fake, np.ones(100)) for table in tables], "e")
+        tables = (FeatureTable(100, vectors={EMBEDDING: VectorFeature(each, np.ones(100, bool))}) for each in sets)
+        model = _on_embedding([_Sample(table, is_fake, np.ones(100)) for table in tables])
         return model.scale * model.coefficients
 
     np.testing.assert_allclose(fitted([9, -5, 3]), fitted(0))

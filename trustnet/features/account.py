@@ -80,7 +80,7 @@ class AccountFeatures(TrainedFeatures):
         is_known = (counts >= self.min_posts) & ((counts > 0) | ~np.isnan(table.matrix(columns)).all(1))
         vectors = {EMBEDDING: VectorFeature(embeddings * is_known[:, None], is_known)}
         descriptions = {EMBEDDING: "profile and posts as a whole", TIMELINE: "pattern of its posts"}
-        traits = {EMBEDDING: Traits(portable=True), TIMELINE: Traits(varies_with_depth=True, reads_all_columns=True)}
+        traits = {TIMELINE: Traits(varies_with_depth=True, reads_all_columns=True)}
         if not self.timeline:
             return FeatureTable(len(windows), {}, vectors, descriptions, traits=traits)
         vectors[TIMELINE] = VectorFeature(timelines, counts > 0)

@@ -235,6 +235,10 @@ class FeatureTable:
             matrix[:, index] = self.scalars.get(name, np.nan)
         return matrix
 
+    def has(self, vector: str) -> NDArray[np.bool_]:
+        """Return whether each account has the vector feature named `vector`."""
+        return self.vectors[vector].present if vector in self.vectors else np.zeros(len(self), bool)
+
     def traits_of(self, name: str) -> Traits:
         """Return the traits of the feature `name`, or the defaults."""
         return self.traits.get(name, Traits())

@@ -9,7 +9,7 @@ import polars as pl
 
 from trustnet.core.errors import InputError
 from trustnet.data.labels import FAKE, GENUINE
-from trustnet.features.table import FeatureTable, Source
+from trustnet.features.table import EMBEDDING, FeatureTable, Source
 from trustnet.heads.base import GENERAL_FAKE_SHARE, labelled_rows
 from trustnet.heads.calibration import BetaCalibration, fit_stack
 from trustnet.heads.fused.conduct import conduct_count
@@ -58,8 +58,7 @@ class _Sample:
             table, labels, _ = labelled_rows(table, labels)
         is_fake, rng = (labels != GENUINE).fill_null(False).to_numpy(), np.random.default_rng(seed)
         rows = np.concatenate([rng.permutation(np.flatnonzero(is_fake == c))[:_ACCOUNTS_PER_CLASS] for c in (0, 1)])
-        portable = {name: vector for name, vector in table.vectors.items() if table.traits_of(name).portable}
-        table, is_fake = replace(table, vectors=portable, graphs={}).take(rows), is_fake[rows]
+        table, is_fake = replace(table.without(table.vectors.keys() - {EMBEDDING}), graphs={}).take(rows), is_fake[rows]
         return cls(table, is_fake, weight / np.bincount(is_fake)[is_fake.astype(int)])
 
     @classmethod
@@ -97,25 +96,21 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]], seed: int = 0) -
             rows.table, rows.is_fake, names, [_TREES], monotone=True, weights=rows.weights, masking=masking, seed=seed
         )
 
-    def members_without(held_out: _Sample | None) -> Members:
-        others = [sample for sample in samples if sample is not held_out]
-        return Members([trees_without(held_out)], None, [_on_embedding(others, name) for name in whole.table.vectors])
+    def scores_without(held_out: _Sample) -> np.ndarray:
+        linear = _on_embedding([sample for sample in samples if sample is not held_out])
+        logits = Members([trees_without(held_out)], None, [linear]).logits(held_out.table)
+        return np.column_stack([logits[:, 0], conduct_count(held_out.table), logits[:, 2]])
 
     # Models are far surer of their own sets than they should be of a new one, so each set is scored without it.
-    scores = [
-        np.column_stack([members_without(each).logits(each.table), conduct_count(each.table)]) for each in labelled
-    ]
-    held_out = _Sample.concat(labelled)
-    shares = np.where(held_out.is_fake, GENERAL_FAKE_SHARE, 1 - GENERAL_FAKE_SHARE)
-    (*weights, conduct_weight), intercept = fit_stack(
-        np.vstack(scores), held_out.is_fake, weights=held_out.weights * shares
-    )
-    return Stack(
-        members_without(None),
-        weights=np.array(weights),
+    scores, held_out = np.vstack(list(map(scores_without, labelled))), _Sample.concat(labelled)
+    weights = held_out.weights * np.where(held_out.is_fake, GENERAL_FAKE_SHARE, 1 - GENERAL_FAKE_SHARE)
+    (slope, conduct_weight), intercept = fit_stack(scores[:, :2], held_out.is_fake, weights=weights)
+    stack = Stack(
+        Members([trees_without(None)], None, []),
+        weights=np.array([slope, 0.0, 0.0]),
         intercept=intercept,
         calibration=BetaCalibration(),
-        importance=np.eye(len(weights))[0] / _FULL_EVIDENCE_GAIN,  # only the trees can tell what an account lacks
+        importance=np.array([1 / _FULL_EVIDENCE_GAIN, 0.0, 0.0]),
         # Only profile counts can be absurd. Shares are bounded, and an extreme one is still evidence.
         outliers=MahalanobisOutliers.fit(
             whole.table, [name for name in names if traits[name].source == "profile" and name not in masking.zeros]
@@ -125,10 +120,24 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]], seed: int = 0) -
         typical=typical_values(whole.table.take(~whole.is_fake)),
         conduct_weight=float(conduct_weight),
     )
+    if not (rows := scores[:, 2] != 0).any():  # it takes two sets with posts to grade the embedding on one
+        return stack
+    (slope, conduct_weight, of_embedding), intercept = fit_stack(
+        scores[rows], held_out.is_fake[rows], weights=weights[rows]
+    )
+    return replace(
+        stack,
+        members=replace(stack.members, vectors=[_on_embedding(samples)]),
+        weights=np.array([slope, 0.0, of_embedding, 0.0]),
+        intercept=intercept,
+        importance=np.append(stack.importance, 0.0),
+        conduct_weight=float(conduct_weight),
+        without_embedding=stack,
+    )
 
 
-def _on_embedding(samples: Sequence[_Sample], name: str) -> LinearModel | None:
-    """Fit a ridge classifier on the embedding `name`, with a fixed effect for each set.
+def _on_embedding(samples: Sequence[_Sample]) -> LinearModel | None:
+    """Fit a ridge classifier on the embedding, with a fixed effect for each set.
 
     An embedding tells platforms and languages apart. Centring each set leaves only how its two classes differ.
     """
@@ -136,9 +145,9 @@ def _on_embedding(samples: Sequence[_Sample], name: str) -> LinearModel | None:
 
     parts = []
     for sample in samples:
-        vector = sample.table.vectors[name]
-        if len(counts := np.bincount(is_fake := sample.is_fake[vector.present])) == 2 and counts.all():
-            values, weights = vector.values[vector.present], 0.5 / counts[is_fake.astype(int)]
+        rows = sample.table.has(EMBEDDING)
+        if len(counts := np.bincount(is_fake := sample.is_fake[rows])) == 2 and counts.all():
+            values, weights = sample.table.vectors[EMBEDDING].values[rows], 0.5 / counts[is_fake.astype(int)]
             parts.append((values - weights @ values, np.where(is_fake, 1, -1), weights, weights @ values))
     if not parts:
         return None
@@ -147,7 +156,7 @@ def _on_embedding(samples: Sequence[_Sample], name: str) -> LinearModel | None:
     scale = 1 / np.sqrt(weights @ centred**2 / weights.sum()).clip(1e-3)
     ridge = Ridge(_EMBEDDING_PENALTY * weights.sum(), fit_intercept=False).fit(centred * scale, targets, weights)
     intercept = -float(np.mean(means, 0) * scale @ ridge.coef_)
-    return LinearModel(name, np.arange(len(scale)), scale, 1.0, ridge.coef_, intercept)
+    return LinearModel(EMBEDDING, np.arange(len(scale)), scale, 1.0, ridge.coef_, intercept)
 
 
 def _with_dropout(sample: _Sample, names: list[str], seed: int) -> _Sample:

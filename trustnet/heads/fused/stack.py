@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from trustnet.core.errors import InputError
-from trustnet.features.table import FeatureTable
+from trustnet.features.table import EMBEDDING, FeatureTable
 from trustnet.heads.base import labelled_rows
 from trustnet.heads.calibration import BetaCalibration, fit_stack, inner_folds
 from trustnet.heads.fused.conduct import conduct_contributions, conduct_count
@@ -44,6 +44,7 @@ class Stack:
         conduct_weight: The weight of the conduct count. Only a general model has one, and calls no account fake without
             evidence of conduct.
         prior: The stack that this one was fine-tuned from.
+        without_embedding: A general model's stack for the accounts that have too few posts for an embedding.
         neighbour_trees: The trees that score an account's neighbours, if training had follows.
         out_of_fold: The calibrated out-of-fold logits of the labelled accounts. The head takes them out after fitting.
     """
@@ -59,6 +60,7 @@ class Stack:
     typical: dict[str, float]
     conduct_weight: float | None = None
     prior: "Stack | None" = None
+    without_embedding: "Stack | None" = None
     neighbour_trees: TreeModel | None = None
     out_of_fold: np.ndarray | None = None
 
@@ -127,7 +129,10 @@ class Stack:
         table = self._preprocessed(table)
         shares = (weight * member.logits(table) for weight, member in self._weighted_members(self.weights))
         conduct = self.conduct_weight * conduct_count(table) if self.conduct_weight else np.zeros(len(table))
-        return self.calibration(sum(shares, conduct + self.intercept))
+        logits = self.calibration(sum(shares, conduct + self.intercept))
+        if self.without_embedding and (lacking := ~table.has(EMBEDDING)).any():
+            logits[lacking] = self.without_embedding.logits(table.take(lacking))
+        return logits
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Return each feature's contribution to the logit of each account of `table`."""
