@@ -39,6 +39,8 @@ _CRAWL_WEIGHT = 0.5  # of a class. Most accounts of an ordinary crawl are genuin
 _MASKED_COPIES, _GROUP_DROPOUT, _FEATURE_DROPOUT = 3, 0.3, 0.15
 _MIN_POSTS = 3
 _EMBEDDING_PENALTY = 0.3  # on standardised coordinates, for each unit of sample weight
+# Genuine accounts' embedding scores shift by about this many logits between platforms, which must not accuse them.
+_EMBEDDING_MARGIN = 0.5
 _SOURCES = get_args(Source)
 _FULL_EVIDENCE_GAIN = 0.15  # counts alone, times alone or text alone are enough to judge by
 
@@ -129,7 +131,7 @@ def fit_general(sets: Sequence[tuple[FeatureTable, pl.Series]], seed: int = 0) -
         stack,
         members=replace(stack.members, vectors=[_on_embedding(samples)]),
         weights=np.array([slope, 0.0, of_embedding, 0.0]),
-        intercept=intercept,
+        intercept=intercept - _EMBEDDING_MARGIN,
         importance=np.append(stack.importance, 0.0),
         conduct_weight=float(conduct_weight),
         without_embedding=stack,
