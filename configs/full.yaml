@@ -7,6 +7,8 @@ features:
   style:
   ngrams:
   images:
+  picture_reuse:
+  avatars:
   coordination:
   intervals:
   semantics:

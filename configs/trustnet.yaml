@@ -9,6 +9,8 @@ features:
   style:
   ngrams:
   images:
+  picture_reuse:
+  avatars:
   coordination:
 head:
   fused:

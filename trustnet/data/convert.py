@@ -1,5 +1,6 @@
 """`convert`: an export as a data folder that stands alone."""
 
+import itertools
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -31,7 +32,7 @@ def convert(
     labels: str | PathLike[str] | None = None,
     layout: Layout | None = None,
 ) -> ReadSummary:
-    """Write `users.parquet`, `posts.parquet`, any follows, and a copy of the pictures that the posts name.
+    """Write `users.parquet`, `posts.parquet`, any follows, and a copy of the pictures and avatars that they name.
 
     Args:
         export: A file or a folder.
@@ -52,8 +53,7 @@ def convert(
             summary = write_tables(export, layout, draft, given_labels, picture_prefix=f"{PICTURES}/")
         if summary.labels:
             _check_labels(draft / "users.parquet", layout)
-        if summary.pictures:
-            _copy_pictures(root_of(export), draft)
+        _copy_pictures(root_of(export), draft)
         write_manifest(draft, f"Made by `trustnet convert`. {summary}")
         keep_users_files(out, draft, _WRITTEN)
     log.info(summary)
@@ -70,8 +70,9 @@ def _check_labels(path: Path, layout: Layout) -> None:
 
 
 def _copy_pictures(root: Path, draft: Path) -> None:
-    names = pl.scan_parquet(draft / "posts.parquet", glob=False).select(pl.col("images").explode().unique())
-    for name in names.drop_nulls().collect().to_series():
+    named = {"posts": pl.col("^images$").explode(), "users": pl.col("^avatar$")}
+    tables = (pl.scan_parquet(draft / f"{table}.parquet", glob=False).select(named[table].unique()) for table in named)
+    for name in itertools.chain.from_iterable(names.drop_nulls() for table in tables for names in table.collect()):
         target = (draft / name).resolve()
         content = read_picture(root, name.removeprefix(f"{PICTURES}/"))
         if content is not None and target.is_relative_to(draft / PICTURES):

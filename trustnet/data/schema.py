@@ -67,7 +67,7 @@ USERS = Schema(
     required=("user_id",),
     columns=_columns(
         {
-            "id": "user_id label fold",
+            "id": "user_id label fold avatar",
             "text": "screen_name name description location url gender birthday education company occupation "
             "hometown tags",
             "time": "observed_at created_at",

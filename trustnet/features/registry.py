@@ -9,6 +9,8 @@ FEATURE_GROUPS = {
     "intervals": "trustnet.features.behaviour.intervals:IntervalFeatures",
     "semantics": "trustnet.features.text.semantics:SemanticFeatures",
     "images": "trustnet.features.pictures.group:ImageFeatures",
+    "picture_reuse": "trustnet.features.pictures.reuse:PictureReuseFeatures",
+    "avatars": "trustnet.features.pictures.avatars:AvatarFeatures",
     "topics": "trustnet.features.text.topics:TopicFeatures",
     "tuned_text": "trustnet.features.text.tuned:TunedTextFeatures",
     "coordination": "trustnet.features.coordination.groups:CoordinationFeatures",

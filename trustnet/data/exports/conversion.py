@@ -56,16 +56,15 @@ def write_tables(
                 summary.unjoined -= found
             ids.append(users["user_id"].hash())
             summary.labels += Counter(users["label"].drop_nulls() if "label" in users else [])
-            return users
+            return users.with_columns(avatar=prefixed(pl.col("avatar"))) if "avatar" in users else users
 
-        name = pl.element()
-        prefixed = (
-            pl.when(name.str.contains("://")).then(name).otherwise(picture_prefix + name.str.replace_all(r"\\", "/"))
-        )
+        def prefixed(name: pl.Expr) -> pl.Expr:
+            path = picture_prefix + name.str.replace_all(r"\\", "/")
+            return pl.when(name.str.contains("://")).then(name).otherwise(path)
 
         def counted(posts: pl.DataFrame) -> pl.DataFrame:
             summary.count_posts(posts)
-            return posts.with_columns(pl.col("^images$").list.eval(prefixed))
+            return posts.with_columns(pl.col("^images$").list.eval(prefixed(pl.element())))
 
         def joined(follows: pl.DataFrame) -> pl.DataFrame:
             kept = follows.filter(pl.any_horizontal(pl.all().hash().is_in(pl.concat(ids).implode())))

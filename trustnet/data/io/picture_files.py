@@ -1,11 +1,12 @@
 """The bytes of picture files, from inside the data folder only."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import xxhash
 
+from trustnet.core.console import log
 from trustnet.data.io.limits import MAX_PICTURE_BYTES
 
 
@@ -34,3 +35,10 @@ def picture_keys(folder: Path | None, names: Sequence[str]) -> list[bytes]:
 
     with ThreadPoolExecutor() as threads:
         return list(threads.map(key, names))
+
+
+def report_unread(names: Iterable[str], read: Iterable[str], folder: Path | None, noun: str = "pictures") -> None:
+    """Warn of the `names` in `folder` that are not among those `read`. The message calls them by `noun`."""
+    if unread := (wanted := set(names)) - set(read):
+        cause = "absent, damaged, too large or outside the data folder" if folder else "in no folder that was given"
+        log.warning(f"{len(unread):,} of {len(wanted):,} {noun} count as missing ({cause}), such as {min(unread)!r:.100}.")

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from trustnet.data.io.picture_files import picture_keys
 from trustnet.data.post_text import EMOJI, LINK, MENTION
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.coordination.biclusters import MIN_ACTS
 from trustnet.features.coordination.moments import as_moments, timed_posts
 from trustnet.features.coordination.sketches import Numbered, idf_weights, near_copies
+from trustnet.features.pictures.near_duplicates import near_duplicate_keys, picture_hashes
 
 _WORDINGS = "wordings"  # no kind of act, but the letters behind those of texts
 _MIN_TEXT_BYTES = 24  # anyone may say "good morning"
@@ -59,6 +59,7 @@ def collect_acts(shards: Iterable[tuple[int, Windows]], accounts: int, examples:
                 by_kind |= _by_similarity(map(_load, paths), clusters)
             else:
                 rows = pl.concat(map(_load, paths))
+                rows = rows.with_columns(act=near_duplicate_keys(rows["act"])) if kind == "pictures" else rows
                 rows = _one_per_post(rows) if "post" in rows else rows
                 by_kind[kind] = as_moments(rows) if kind == "moments" else rows
     return Acts(by_kind, posts)
@@ -131,11 +132,8 @@ def _acts(windows: Windows) -> Iterator[tuple[str, pl.DataFrame]]:
         yield "links", links.drop_nulls().with_columns(act=pl.col("example").str.strip_chars_end(".,;:!?)").hash())
     if "images" in posts:
         pictures = posts.select(ACCOUNT, "post", example="images").explode("example").drop_nulls()
-        names = pictures["example"].unique()
-        keys = names.to_frame().with_columns(
-            act=pl.Series(picture_keys(windows.folder, names.to_list()), dtype=pl.Binary)
-        )
-        yield "pictures", pictures.join(keys.filter(pl.col("act") != b""), "example").with_columns(pl.col("act").hash())
+        hashes = picture_hashes(windows.folder, pictures["example"].unique().to_list())
+        yield "pictures", pictures.join(hashes.select(example="image", act="hash"), "example")
     if "repost_of" in posts:
         # The column names an author. To repost one again and again is to follow them, which is no single act.
         reposts = posts.select(ACCOUNT, example="repost_of").drop_nulls().unique(keep="none")

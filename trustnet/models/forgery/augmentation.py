@@ -1,54 +1,55 @@
-"""Data augmentation for the forgery detector: synthetic forgeries, crops and recompression.
+"""Data augmentation for the forgery detector: synthetic forgeries and crops, before the edits that all pictures get.
 
 Pictures are `[3, side, side]` floats from 0 to 255, and masks `[1, side, side]` floats from 0 to 1.
 """
 
-import io
 import random
 
 import torch
-from PIL import Image
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, interpolate
 from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional as tv
 
-from trustnet.data.batches.batch import Batch
-from trustnet.data.batches.ragged import Padded
+from trustnet.models.forgery.editing import edit, upload
 
 KINDS = ("splice", "copy-move", "inpainting")
 _KIND_WEIGHTS = (6, 3, 1)
-_CLEAN_CROP_SHARE = 0.35
+_CLEAN_CROP_SHARE = 0.25
 
 
-def augment(batch: Batch, authentic: int, first_synthetic: int, share: float, side: int) -> Batch:
-    """Return a batch in which some authentic pictures are forged, and all are cropped and degraded.
+def augment(
+    originals: Tensor, outlines: Tensor, kinds: list[str], photographs: list[str], share: float, side: int
+) -> tuple[Tensor, Tensor, list[str]]:
+    """Forge some authentic photographs; crop, edit and upload all pictures; and return pixels, masks and kinds.
 
     Args:
-        batch: Pictures larger than `side`, so that their crops stay sharp.
-        authentic: The label of authentic pictures.
-        first_synthetic: The label of the first of `KINDS`. The others follow it.
-        share: Share of the authentic pictures to forge.
+        originals: Pictures larger than `side`, so that their crops stay sharp.
+        outlines: Their masks, or NaN.
+        kinds: The kind of each.
+        photographs: The kinds that are authentic photographs. A crop that loses its tampering gets the first.
+        share: Share of those to forge.
         side: Side of the returned pictures.
     """
-    slots, labels = batch["image_slots"].values[:, 0], batch["labels"].clone()
-    originals, outlines = batch["images"][slots].float(), batch["masks"][slots]
-    outlined = (outlines.sum((1, 2, 3)) > 0).tolist()
-    donors = [row for row, label in enumerate(labels) if label == authentic or outlined[row]]
-    pictures, masks = [], []
-    for row, (picture, mask) in enumerate(zip(originals, outlines, strict=True)):
-        if labels[row] == authentic and random.random() < share and (others := [d for d in donors if d != row]):
-            kind, donor = random.choices(range(len(KINDS)), _KIND_WEIGHTS)[0], random.choice(others)
-            forged = forge(KINDS[kind], picture, originals[donor], outlines[donor] if outlined[donor] else None)
+    authentic = [row for row, kind in enumerate(kinds) if kind in photographs]
+    outlined = (outlines.sum((1, 2, 3)) > 0).nonzero().flatten().tolist()
+    pictures, masks, labels = [], [], []
+    for row, (picture, mask, kind) in enumerate(zip(originals.float(), outlines, kinds, strict=True)):
+        others = [other for other in authentic if other != row]
+        if row in authentic and random.random() < share and (others or outlined):
+            # A mask gives the outline of a real object, and so the most lifelike splice.
+            donor = random.choice(outlined if outlined and (not others or random.random() < 0.6) else others)
+            (forgery,) = random.choices(KINDS, _KIND_WEIGHTS)
+            forged = forge(forgery, picture, originals[donor].float(), outlines[donor] if donor in outlined else None)
             if forged[1].any():
-                (picture, mask), labels[row] = forged, first_synthetic + kind
+                (picture, mask), kind = forged, forgery
         picture, kept = crop_and_jitter(picture, mask)
-        if mask.sum() > 0 and not kept.any():
-            labels[row] = authentic
-        pictures.append(degrade(picture, side))
+        labels.append(photographs[0] if mask.sum() > 0 and not kept.any() else kind)
+        both = tv.resize(torch.cat([picture, kept]), list(originals.shape[2:]))
+        picture, kept = edit(both[:3], both[3:], originals[random.choice(others)].float() if others else None)
+        pictures.append(upload(picture, side))
         masks.append(tv.resize(kept, [side, side]))
-    own_slots = Padded(torch.arange(len(labels))[:, None], batch["image_slots"].mask)
-    return Batch(labels=labels, images=torch.stack(pictures), masks=torch.stack(masks), image_slots=own_slots)
+    return torch.stack(pictures), torch.stack(masks), labels
 
 
 def forge(kind: str, picture: Tensor, donor: Tensor, outline: Tensor | None) -> tuple[Tensor, Tensor]:
@@ -84,7 +85,7 @@ def crop_and_jitter(picture: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """
     both, area = torch.cat([picture, mask]), mask.sum()
     # Where nobody knows what was changed, a small crop might lose it.
-    smallest, clean = 0.8 if area.isnan() else 0.3, random.random() < _CLEAN_CROP_SHARE
+    smallest, clean = 0.8 if area.isnan() else 0.45, random.random() < _CLEAN_CROP_SHARE
     for _ in range(10):
         top, left, height, width = v2.RandomResizedCrop.get_params(both, [smallest, 1.0], [0.7, 1.4])
         crop = both[:, top : top + height, left : left + width]
@@ -95,21 +96,6 @@ def crop_and_jitter(picture: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     grey = both[:3].mean(0, keepdim=True)
     tinted = (grey + (both[:3] - grey) * random.uniform(0.7, 1.3)) * random.uniform(0.8, 1.15) + random.uniform(-12, 12)
     return tinted.clamp(0, 255), both[3:]
-
-
-def degrade(picture: Tensor, side: int) -> Tensor:
-    """Resize and JPEG-compress a picture as an upload does, and return it as bytes.
-
-    Args:
-        picture: The picture to degrade.
-        side: Side of the result.
-    """
-    size = [side, side]
-    stored = size if random.random() < 0.25 else [round(side * random.uniform(0.9, 1.8)) for _ in size]
-    upload = tv.resize(picture.round().byte(), stored, v2.InterpolationMode.BICUBIC)
-    file = io.BytesIO()
-    tv.to_pil_image(upload).save(file, "JPEG", quality=random.randint(60, 98))
-    return tv.resize(tv.pil_to_tensor(Image.open(file)), size)
 
 
 def _random_mask(side: int) -> Tensor:
