@@ -10,7 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from trustnet import InputError
 from trustnet.data.batches.pretrained import Pretrained
-from trustnet.encoding.int8 import Int8Linear, TokenScaler
+from trustnet.models.int8 import Int8Linear, TokenScaler
 from trustnet.features.text.semantics import DEFAULT_ENCODER
 from trustnet.features.text.text_encoder import TextEncoder
 from trustnet.features.text.topics import TopicFeatures
@@ -61,9 +61,9 @@ def test_bfloat16_stays_close(encoder, texts):
 @needs_int8
 @pytest.mark.parametrize("flags", [[], ["avx512_bf16"]], ids=["float32", "bfloat16"])
 def test_int8_stays_close(encoder, texts, monkeypatch, flags):
-    for module in ("models.hardware", "encoding.inference"):
+    for module in ("models.hardware", "models.inference"):
         monkeypatch.setattr(f"trustnet.{module}.cpu_flags", lambda: flags)
-    monkeypatch.setattr("trustnet.encoding.inference._MIN_INT8_WIDTH", 0)
+    monkeypatch.setattr("trustnet.models.inference._MIN_INT8_WIDTH", 0)
     quantised = encoder(precision="int8")
     assert 0 < worst_error(quantised.encode(texts), encoder().encode(texts)) < 0.05
     assert sum(isinstance(module, Int8Linear) for module in quantised.runner.network.modules()) == 12

@@ -65,7 +65,7 @@ def library_logits(name, folder, pictures):
 
 @pytest.mark.parametrize("name", ["siglip", "chinese_clip", "open_clip"])
 def test_scores_are_the_diagonal_of_the_librarys_own_logits(dual_encoders, data, tmp_path, name, monkeypatch):
-    monkeypatch.setattr("trustnet.encoding.inference.cpu_flags", lambda: ["avx512_bf16"])  # for its own attention
+    monkeypatch.setattr("trustnet.models.inference.cpu_flags", lambda: ["avx512_bf16"])  # for its own attention
     pictures = [Image.open(data / f"images/{number}.jpg").resize((96, 48)) for number in range(2)]
     for number, picture in enumerate(pictures):
         picture.save(tmp_path / f"{number}.png")

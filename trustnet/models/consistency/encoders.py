@@ -13,7 +13,7 @@ from trustnet.data.batches.pretrained import Pretrained
 from trustnet.data.batches.ragged import Padded
 from trustnet.models.consistency.tokenizers import CaptionTokenizer, OpenClipTokenizer, TransformersTokenizer
 from trustnet.models.network import Backbone
-from trustnet.models.pixels import Standardise
+from trustnet.models.pixels import Standardise, calibration_pictures
 
 
 class DualEncoder(Backbone, ABC):
@@ -47,6 +47,9 @@ class DualEncoder(Backbone, ABC):
         Args:
             pixels: Bytes of shape `[pictures, 3, side, side]`.
         """
+
+    def calibrate(self, generator: torch.Generator) -> None:
+        self.pictures(calibration_pictures(self.framing.side, generator))
 
 
 class TransformersDualEncoder(DualEncoder):

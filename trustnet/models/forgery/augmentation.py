@@ -11,6 +11,8 @@ from torch.nn.functional import avg_pool2d, interpolate
 from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional as tv
 
+from trustnet.data.batches.batch import Batch
+from trustnet.data.batches.ragged import Padded
 from trustnet.models.forgery.editing import edit, upload
 
 KINDS = ("splice", "copy-move", "inpainting")
@@ -18,38 +20,39 @@ _KIND_WEIGHTS = (6, 3, 1)
 _CLEAN_CROP_SHARE = 0.25
 
 
-def augment(
-    originals: Tensor, outlines: Tensor, kinds: list[str], photographs: list[str], share: float, side: int
-) -> tuple[Tensor, Tensor, list[str]]:
-    """Forge some authentic photographs; crop, edit and upload all pictures; and return pixels, masks and kinds.
+def augment(batch: Batch, kinds: list[str], photographs: list[str], share: float, side: int) -> Batch:
+    """Return a batch in which some authentic photographs are forged, and all pictures are cropped, edited and uploaded.
 
     Args:
-        originals: Pictures larger than `side`, so that their crops stay sharp.
-        outlines: Their masks, or NaN.
-        kinds: The kind of each.
+        batch: Pictures larger than `side`, so that their crops stay sharp.
+        kinds: The kind that each label stands for. They include `KINDS`.
         photographs: The kinds that are authentic photographs. A crop that loses its tampering gets the first.
         share: Share of those to forge.
         side: Side of the returned pictures.
     """
-    authentic = [row for row, kind in enumerate(kinds) if kind in photographs]
+    slots, labels = batch["image_slots"].values[:, 0], batch["labels"].clone()
+    originals, outlines = batch["images"][slots].float(), batch["masks"][slots]
+    authentic = [row for row, label in enumerate(labels) if kinds[label] in photographs]
     outlined = (outlines.sum((1, 2, 3)) > 0).nonzero().flatten().tolist()
-    pictures, masks, labels = [], [], []
-    for row, (picture, mask, kind) in enumerate(zip(originals.float(), outlines, kinds, strict=True)):
+    pictures, masks = [], []
+    for row, (picture, mask) in enumerate(zip(originals, outlines, strict=True)):
         others = [other for other in authentic if other != row]
         if row in authentic and random.random() < share and (others or outlined):
             # A mask gives the outline of a real object, and so the most lifelike splice.
             donor = random.choice(outlined if outlined and (not others or random.random() < 0.6) else others)
-            (forgery,) = random.choices(KINDS, _KIND_WEIGHTS)
-            forged = forge(forgery, picture, originals[donor].float(), outlines[donor] if donor in outlined else None)
+            (kind,) = random.choices(KINDS, _KIND_WEIGHTS)
+            forged = forge(kind, picture, originals[donor], outlines[donor] if donor in outlined else None)
             if forged[1].any():
-                (picture, mask), kind = forged, forgery
+                (picture, mask), labels[row] = forged, kinds.index(kind)
         picture, kept = crop_and_jitter(picture, mask)
-        labels.append(photographs[0] if mask.sum() > 0 and not kept.any() else kind)
+        if mask.sum() > 0 and not kept.any():
+            labels[row] = kinds.index(photographs[0])
         both = tv.resize(torch.cat([picture, kept]), list(originals.shape[2:]))
-        picture, kept = edit(both[:3], both[3:], originals[random.choice(others)].float() if others else None)
+        picture, kept = edit(both[:3], both[3:], originals[random.choice(others)] if others else None)
         pictures.append(upload(picture, side))
         masks.append(tv.resize(kept, [side, side]))
-    return torch.stack(pictures), torch.stack(masks), labels
+    own_slots = Padded(torch.arange(len(labels))[:, None], batch["image_slots"].mask)
+    return Batch(labels=labels, images=torch.stack(pictures), masks=torch.stack(masks), image_slots=own_slots)
 
 
 def forge(kind: str, picture: Tensor, donor: Tensor, outline: Tensor | None) -> tuple[Tensor, Tensor]:

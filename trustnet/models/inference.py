@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from trustnet.encoding.int8 import quantise_linear_layers
+from trustnet.models.int8 import quantise_linear_layers
 from trustnet.models.hardware import cpu_flags
 from trustnet.models.network import Backbone, cast_backbones
 
