@@ -2,15 +2,14 @@
 # or a folder with such tables, named labels.csv, below it.
 #   trustnet fit --config configs/forgery.yaml --data.path PICTURES
 out: runs/forgery
-mixed_precision: true
-patience: 8
 model:
-  class_path: trustnet.models.forgery.module.ForgeryModule
+  class_path: trustnet.models.forgery_probe.module.ForgeryProbeModule
   init_args:
-    backbone: timm/vit_small_patch14_dinov2.lvd142m@4610ca143709d58a633b6397a74412c2c3842454
-    depths: [5, 8, 11]
+    depths: [6, 12]
     tree:
       authentic:
+        posted:  # photographs as a platform served them
+      graphic:  # screenshots, drawings and posters
       tampered:
         splice:
         copy-move:
@@ -20,9 +19,8 @@ model:
 data:
   parts: [images]
   labelled: true
-  batch_size: 16
-  validation_share: 0.15
+  batch_size: 64
+  validation_share: 0.1
 trainer:
-  max_epochs: 20
-  check_val_every_n_epoch: 2
-  gradient_clip_val: 1.0
+  max_epochs: 30
+  check_val_every_n_epoch: 10

@@ -44,12 +44,13 @@ class Windows:
         return self.posts.select(ACCOUNT, wording(pl.col("text"))).drop_nulls()
 
     def picture_pairs(self) -> pl.DataFrame:
-        """A row of `account`, `image` and `text` for each picture of each post."""
+        """A row of `account`, `post`, `text` and `image` for each picture. `post` is a row of `posts`."""
         absent = {"images": pl.List(pl.String), "text": pl.String()}
         posts = self.posts.with_columns(
             **{name: pl.lit(None, kind) for name, kind in absent.items() if name not in self.posts}
         )
-        return posts.select(ACCOUNT, "text", image="images").explode("image").drop_nulls("image")
+        pairs = posts.with_row_index("post").select(ACCOUNT, "post", "text", image="images")
+        return pairs.explode("image").drop_nulls("image")
 
     def per_account(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Align `rows`, keyed by `account`, with `users`. An account that has no row gets nulls."""

@@ -1,7 +1,7 @@
 """The base class of feature groups, and features that are defined by polars expressions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeGuard
@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from trustnet.core.settings import Settings
+from trustnet.data.accounts import Accounts
+from trustnet.data.shards import Shards
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.table import FeatureTable, Source, Traits
 
@@ -34,6 +36,9 @@ class FeatureGroup(Settings, ABC):
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         """Compute the features of `windows` on `device`. Leave out each feature whose columns the input lacks."""
+
+    def announce(self, shards: Shards, cut: Callable[[Accounts], Windows], device: str) -> None:
+        """Before any work starts, log what `shards` will cost on `device`, if that is much. `cut` gives windows."""
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write any weights into `folder`, and return the settings that reproduce these features."""

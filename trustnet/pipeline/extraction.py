@@ -78,6 +78,8 @@ class Extraction:
 
     def map(self, shards: Shards, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
         """Compute the features of each of `shards`, and return what `finish` makes of them, in order."""
+        for group in self.groups.values():
+            group.announce(shards, self.windows, self.device)
         cross_account = self._cross_account_features(shards) if len(shards.parts) > 1 else {}
         tasks = [
             (shard, {name: table.take(_rows(shard)) for name, table in cross_account.items()}) for shard in shards.parts

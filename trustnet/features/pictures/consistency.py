@@ -1,5 +1,6 @@
 """How well each post's text fits its picture."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -7,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from pydantic import model_validator
+from torch import nn
 
 from trustnet.core.settings import Settings
 from trustnet.data.batches.pretrained import Pretrained
@@ -57,10 +59,10 @@ class Consistency(Settings):
         """The summariser at a fixed revision, if there is one."""
         return None if self.summariser is None else Pretrained.pin(self.summariser)
 
-    def runner(self, device: str, precision: Precision) -> Runner:
-        """Return a runner of the dual encoder on `device`, at `precision`."""
+    def runner(self, device: str, precision: Precision, build: Callable[[], nn.Module] | None = None) -> Runner:
+        """Return a runner of the dual encoder on `device`, at `precision`. `build` can give one that is loaded."""
         name = self.weights.settings["encoder"].rpartition("@")[0]
-        build = partial(ConsistencyScorer.for_inference, self.weights)
+        build = build or partial(ConsistencyScorer.for_inference, self.weights)
         return Runner(name, self.weights.digest(), build, device, precision)
 
     def save(self, folder: Path) -> dict[str, Any]:
@@ -79,16 +81,14 @@ class PairScorer:
 
     Args:
         settings: The dual encoder.
-        device: Where encoders run: `auto`, `cpu`, `cuda` or `cuda:N`.
-        precision: The numeric precision of inference.
+        runner: Its runner.
     """
 
-    def __init__(self, settings: Consistency, device: str = "auto", precision: Precision = "auto") -> None:
+    def __init__(self, settings: Consistency, runner: Runner) -> None:
         weights, library = settings.weights, settings.weights.settings["library"]
         source = pin_encoder(weights.settings["encoder"], library)
-        self.runner = settings.runner(device, precision)
-        self.captioner = Captioner(self.runner, source, library, settings.long_posts, settings.pinned_summariser)
-        self.encoder = TextEncoder(self.runner, lambda: self.captioner.tokenizer)
+        self.captioner = Captioner(runner, source, library, settings.long_posts, settings.pinned_summariser)
+        self.encoder = TextEncoder(runner, lambda: self.captioner.tokenizer)
 
     def __call__(self, posts: list[str], pictures: np.ndarray) -> np.ndarray:
         """Return the scaled cosine between the best caption of each of `posts` and its row of `pictures`."""

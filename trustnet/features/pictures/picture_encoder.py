@@ -20,7 +20,7 @@ Crops = dict[Framing, Tensor]
 
 _BATCH_SIZE = {"cpu": 4, "cuda": 256}
 _BATCHES_PER_CHUNK = {"cpu": 16, "cuda": 2}  # a chunk is decoded, and cached, in one go
-_DECODER_VERSION = 1  # part of the cache's key: raise it when decoding gives other pixels
+_DECODER_VERSION = 2  # part of the cache's key: raise it when the same weights and precision give other outputs
 
 
 class PictureEncoder:

@@ -1,6 +1,7 @@
 """Pictures that an account posts again, or that other accounts post too."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import polars as pl
 
@@ -49,8 +50,7 @@ class PictureReuseFeatures(CrossAccountGroup):
 
 
 def _hashed_pictures(windows: Windows) -> pl.DataFrame:
-    posts = windows.posts.with_row_index("post")
-    posts = posts.filter(pl.col("is_repost").ne_missing(True)) if "is_repost" in posts else posts
-    rows = posts.select(ACCOUNT, "post", image="images").explode("image").drop_nulls()
+    posts = windows.posts.filter(pl.all_horizontal(True, pl.col("^is_repost$").ne_missing(True)))
+    rows = replace(windows, posts=posts).picture_pairs()
     hashes = picture_hashes(windows.folder, rows["image"].unique().to_list())
     return rows.join(hashes.filter("is_readable", ~pl.col("is_blank")), "image").select(ACCOUNT, "post", "hash")

@@ -2,10 +2,12 @@
 
 from abc import ABC
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
-from pydantic import PositiveInt, PrivateAttr
+from pydantic import Field, PositiveInt, PrivateAttr
+from scipy.special import softmax
 
 from trustnet.data.batches.pretrained import Pretrained, Tokenizer
 from trustnet.data.post_text import is_chinese, topic_wording
@@ -49,23 +51,51 @@ class TextClassifierFeatures(TrainedFeatures, ABC):
 
 
 class TopicFeatures(TextClassifierFeatures):
-    """MAPM's topic shares: the share of an account's Chinese posts that is classified as each topic."""
+    """MAPM's topic shares: the share of an account's Chinese posts that is classified as each topic.
+
+    Attributes:
+        min_probability: A post has no topic unless the likeliest has this probability. Shares can sum to less than 1.
+    """
+
+    min_probability: float = Field(0.5, ge=0, lt=1)
 
     @property
     def topics(self) -> list[str]:
         return self.weights.settings["topics"]
 
+    def per_post(self, windows: Windows, device: str) -> pl.DataFrame:
+        """Return the posts of `windows` with their `topic`, classified on `device`."""
+        texts, topics = _chinese_texts(windows), pl.Series("topic", [None] * windows.posts.height, pl.String)
+        if not texts.is_empty():
+            rows, chosen = self._votes(self.classifier(device).encode(texts["text"].to_list())).nonzero()
+            topics.scatter(texts["post"].gather(rows), pl.Series(self.topics).gather(chosen))
+        return windows.posts.with_columns(topics)
+
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "text" not in windows.posts.columns:
             return FeatureTable(len(windows))
-        posts = windows.posts.select(ACCOUNT, topic_wording(pl.col("text"))).filter(is_chinese(pl.col("text")))
-        votes = np.eye(len(self.topics), dtype=np.float32)
         shares = np.full((len(windows), len(self.topics)), np.nan)
-        if not posts.is_empty():
-            means = self.classifier(device).mean_by_account(posts, len(windows), lambda logits: votes[logits.argmax(1)])
+        if not (texts := _chinese_texts(windows)).is_empty():
+            means = self.classifier(device).mean_by_account(texts, len(windows), self._votes)
             shares[means.present] = means.values[means.present]
         return FeatureTable(
             len(windows),
             {f"topic_{topic}": shares[:, index] for index, topic in enumerate(self.topics)},
             descriptions={f"topic_{topic}": f"share of posts on {topic.replace('_', ' ')}" for topic in self.topics},
         )
+
+    def load(self, folder: Path) -> None:
+        super().load(folder)
+        if "min_probability" not in self.model_fields_set:  # the model was trained with a topic for every post
+            self.min_probability = 0
+
+    def _votes(self, logits: np.ndarray) -> np.ndarray:
+        """A one-hot row for each post, or zeros where it has no topic."""
+        has_topic = softmax(logits.astype(np.float32), 1).max(1, keepdims=True) >= self.min_probability
+        return np.eye(len(self.topics), dtype=np.float32)[logits.argmax(1)] * has_topic
+
+
+def _chinese_texts(windows: Windows) -> pl.DataFrame:
+    text = pl.col("text") if "text" in windows.posts else pl.lit(None, pl.String)
+    posts = windows.posts.with_columns(text=topic_wording(text)).with_row_index("post")
+    return posts.select(ACCOUNT, "post", "text").filter(is_chinese(pl.col("text")))

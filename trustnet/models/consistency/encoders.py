@@ -48,6 +48,10 @@ class DualEncoder(Backbone, ABC):
             pixels: Bytes of shape `[pictures, 3, side, side]`.
         """
 
+    def pictures_and_patches(self, pixels: Tensor, depths: list[int]) -> tuple[Tensor, list[Tensor]]:
+        """Embed `pixels`, and also return the states of their patches after each of the layers `depths`."""
+        raise NotImplementedError
+
     def calibrate(self, generator: torch.Generator) -> None:
         self.pictures(calibration_pictures(self.framing.side, generator))
 
@@ -83,6 +87,14 @@ class TransformersDualEncoder(DualEncoder):
 
     def pictures(self, pixels: Tensor) -> Tensor:
         return self.model.get_image_features(self.standardise(pixels).to(self.dtype)).pooler_output
+
+    def pictures_and_patches(self, pixels: Tensor, depths: list[int]) -> tuple[Tensor, list[Tensor]]:
+        config = self.model.config.vision_config
+        if not depths or not all(1 <= depth <= config.num_hidden_layers for depth in depths):
+            raise InputError(f"depths is {depths}, but the encoder has the layers 1 to {config.num_hidden_layers}.")
+        output = self.model.get_image_features(self.standardise(pixels).to(self.dtype), output_hidden_states=True)
+        count = (config.image_size // config.patch_size) ** 2  # a class token comes before them
+        return output.pooler_output, [output.hidden_states[depth][:, -count:] for depth in depths]
 
 
 class OpenClipDualEncoder(DualEncoder):

@@ -42,11 +42,18 @@ class ConsistencyModule(NetworkModule[ConsistencyScorer]):
         self.tokenizer, data.framing = load_tokenizer(network.source, self.library), network.framing
         return network
 
+    def forward(self, batch: Batch) -> Tensor:
+        """Return the scaled cosine of each caption and its picture, or NaN where the picture is unreadable."""
+        return self._cosines(batch).diagonal().where(batch["image_slots"].mask[:, 0], torch.nan)
+
+    def _cosines(self, batch: Batch) -> Tensor:
+        tokens = self.tokenizer(batch["captions"]).pad(torch.arange(len(batch["captions"])))
+        pictures = self.network.pictures(batch["images"])[batch["image_slots"].values[:, 0]]
+        return (self.network(tokens.to(self.device)) @ pictures.T).float()
+
     def loss(self, batch: Batch) -> Tensor:
         slots, readable = (part[:, 0] for part in batch["image_slots"])
-        captions = batch["captions"]
-        texts = self.network(self.tokenizer(captions).pad(torch.arange(len(captions))).to(self.device))
-        logits = (texts @ self.network.pictures(batch["images"])[slots].T).float()
+        captions, logits = batch["captions"], self._cosines(batch)
         same_text = torch.tensor([captions.index(caption) for caption in captions], device=self.device)
         # A post's other pictures, and a picture's other posts, are no mismatches.
         matches = (slots[:, None] == slots) | (same_text[:, None] == same_text)

@@ -28,6 +28,14 @@ def tree_levels(tree: Tree) -> list[list[tuple[str, ...]]]:
     return levels
 
 
+def label_path(levels: list[list[tuple[str, ...]]], label: str) -> tuple[str, ...]:
+    """Return the longest path to `label` in `levels`, which `tree_levels` gave."""
+    path = next((path for level in levels[::-1] for path in level if path[-1] == label), None)
+    if path is None:
+        raise InputError(f"The kind {label!r} is not in the label tree. Add it to model.tree.")
+    return path
+
+
 class GatedHeads(nn.Module):
     """A linear head for each level of the label tree, gated by the level above.
 
@@ -60,9 +68,7 @@ class GatedHeads(nn.Module):
         Args:
             label: A label in the tree.
         """
-        path = next((path for level in self.levels[::-1] for path in level if path[-1] == label), None)
-        if path is None:
-            raise InputError(f"The kind {label!r} is not in the label tree. Add it to model.tree.")
+        path = label_path(self.levels, label)
         reached = [level.index(path[:depth]) for depth, level in enumerate(self.levels[: len(path)], 1)]
         return reached + [UNLABELLED] * (len(self.levels) - len(reached))
 

@@ -1,4 +1,4 @@
-"""Training of the forgery detector, on labelled pictures and on forgeries synthetic from the authentic ones."""
+"""Training of the HiFi-Net detector, on labelled pictures and on forgeries made from the authentic ones."""
 
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from trustnet.data.batches.decoding import Framing
 from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer
 from trustnet.models.forgery.augmentation import KINDS, augment
 from trustnet.models.forgery.hierarchy import hierarchy_loss
-from trustnet.models.forgery.network import ForgeryDetector
+from trustnet.models.forgery.network import ForgeryDetector, ForgeryOutput
 from trustnet.models.forgery.probe import fit_probe, forgery_score
 from trustnet.models.hardware import pick_dtype
 from trustnet.models.module import NetworkModule
@@ -74,7 +74,7 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         self.authentic = kinds.index(authentic)
         data.framing, data.augment_framing = network.framing, Framing(round(1.3 * self.side))
         data.augment = partial(
-            augment, authentic=self.authentic, first_synthetic=len(kinds), share=self.forged_share, side=self.side
+            augment, kinds=[*kinds, *synthetic], photographs=[authentic], share=self.forged_share, side=self.side
         )
         return network
 
@@ -100,12 +100,18 @@ class ForgeryModule(NetworkModule[ForgeryDetector]):
         ]
         return str(scorer.source), torch.cat(vectors)
 
+    def forward(self, batch: Batch) -> Tensor:
+        """Return the forgery score of each picture, which must be one of the datamodule's that it was built on."""
+        return self._score(self.network(batch["images"][batch["image_slots"].values[:, 0]]), batch)
+
+    def _score(self, output: ForgeryOutput, batch: Batch) -> Tensor:
+        return forgery_score(output.logit, self.vectors[batch["rows"].cpu()].to(self.device), self.network.probe)
+
     def loss(self, batch: Batch) -> Tensor:
         slots = batch["image_slots"].values[:, 0]
         output, authentic = self.network(batch["images"][slots]), batch["labels"] == self.authentic
         if self.trainer.validating:
-            vectors = self.vectors[batch["rows"].cpu()].to(self.device)
-            score = forgery_score(output.logit, vectors, self.network.probe)
+            score = self._score(output, batch)
             self.auc.update(score, ~authentic)
             self.authentic_scores.update(score[authentic])
             self.log("val_auc", self.auc, prog_bar=True, batch_size=len(slots))

@@ -1,0 +1,1 @@
+"""The default forgery detector: probes on the picture encoder that the consistency scorer runs anyway."""
