@@ -3,8 +3,7 @@
     python scripts/build_forgery_set.py DATA --out pictures
 
 DATA holds `forgery/` and `pairs/`. The first keeps its own split. Two in five of the Twitter and Weibo pictures are
-held out, by a hash of their names, and all of Flickr8k's. SigLIP2 labels each platform picture `posted` or `graphic`,
-zero-shot.
+held out, by a hash of their names. SigLIP2 labels each of the others `posted` or `graphic`, zero-shot.
 """
 
 import shutil
@@ -31,16 +30,17 @@ PROMPTS = {
 
 
 def main(data: Path, out: Path) -> None:
-    shutil.copytree(data / "forgery", out)
-    for source in ("twitter", "weibo", "flickr8k-cn"):
+    out.mkdir()
+    for source in (data / "forgery").iterdir():
+        shutil.copytree(source, out / source.name)
+    for source in ("twitter", "weibo"):
         shutil.copytree(data / "pairs" / source / "images", out / source / "images")
         names = pl.read_csv(data / "pairs" / source / "pairs.csv")["image"].unique().sort().to_list()
-        if source == "flickr8k-cn":
-            rows = pl.DataFrame({"image": names, "kind": "authentic", "split": "test"})
-        else:
-            split = ["test" if zlib.crc32(name.encode()) % 5 < 2 else "train" for name in names]
-            rows = pl.DataFrame({"image": names, "kind": zero_shot_kinds(out / source, names), "split": split})
-        rows.write_csv(out / source / "labels.csv")
+        held_out = [name for name in names if zlib.crc32(name.encode()) % 5 < 2]
+        others = [name for name in names if name not in held_out]
+        train = pl.DataFrame({"image": others, "kind": zero_shot_kinds(out / source, others), "split": "train"})
+        test = pl.DataFrame({"image": held_out, "kind": "authentic", "split": "test"})
+        pl.concat([train, test]).write_csv(out / source / "labels.csv")
 
 
 def zero_shot_kinds(folder: Path, names: list[str]) -> list[str]:

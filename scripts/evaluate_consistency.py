@@ -28,8 +28,8 @@ CHATTER = [
 def main(table: Path, settings: Consistency, column: str | None = None, chatter: bool = False) -> None:
     """With `chatter`, each text is set at a random place among six English sentences that describe nothing."""
     rows, rng = pl.read_csv(table), np.random.default_rng(0)
-    encoder, scorer = ImageFeatures(consistency=settings, forgery=None).readers()
-    pictures = encoder.encode(table.parent, rows["image"].to_list())["consistency"].values
+    models = ImageFeatures(consistency=settings, forgery=None).readers()
+    pictures, scorer = models.read(table.parent, rows["image"].to_list()).embeddings, models.pairs
     for name in [column] if column else rows.drop("image").columns:
         texts = rows.select(caption_wording(pl.col(name)).fill_null(pl.col(name))).to_series().to_list()
         if chatter:

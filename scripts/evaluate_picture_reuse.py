@@ -17,7 +17,7 @@ from jsonargparse import auto_cli
 from PIL import Image, ImageDraw
 
 from trustnet.data.batches.decoding import decode_picture
-from trustnet.features.pictures.near_duplicates import max_distance, near_duplicate_keys
+from trustnet.features.pictures.near_duplicates import MAX_DISTANCE, near_duplicate_keys
 from trustnet.features.pictures.perceptual_hash import BITS, perceptual_hash
 
 
@@ -56,12 +56,12 @@ def main(folder: Path, hashes: int = 1_000_000) -> None:
     random.seed(0)
     paths = sorted(folder.rglob("*.jpg"))
     pictures = [decode_picture(path.read_bytes()) for path in paths]
-    originals, limit, changes = bits_of(pictures), max_distance(len(paths)), []
+    originals, changes = bits_of(pictures), []
     for name, alter in ALTERATIONS.items():
         changes.append(bits_of(list(map(alter, pictures))) ^ originals)
-        print(f"{name}: recall {(changes[-1].sum(1) <= limit).mean():.3f}")
+        print(f"{name}: recall {(changes[-1].sum(1) <= MAX_DISTANCE).mean():.3f}")
     signs = originals * 2.0 - 1
-    matches = np.argwhere(np.triu((BITS - signs @ signs.T) / 2 <= limit, 1))
+    matches = np.argwhere(np.triu((BITS - signs @ signs.T) / 2 <= MAX_DISTANCE, 1))
     print(f"{len(matches)} of {len(paths) * (len(paths) - 1) // 2:,} pairs of different files match:")
     print(*(f"  {paths[first]} {paths[second]}" for first, second in matches), sep="\n")
     if hashes:

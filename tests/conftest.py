@@ -94,11 +94,10 @@ def dual_encoders(tmp_path_factory, characters):
 @pytest.fixture(scope="session")
 def tiny_forgery(tmp_path_factory, dual_encoders):
     folder = tmp_path_factory.mktemp("forgery")
-    pictures, backbone = tiny_models.forgery_set(folder / "pictures"), tiny_models.timm_model(folder / "backbone")
+    pictures = tiny_models.forgery_set(folder / "pictures")
     arguments = ["fit", "--config", CONFIGS / "forgery.yaml", "--out", folder, "--data.path", pictures]
-    arguments += ["--model.backbone", backbone, "--model.depths", [1, 2], "--model.side", 64, "--model.width", 16]
-    arguments += ["--model.learning_rate", 0.01, "--trainer.max_epochs", 12, "--mixed_precision", False]
-    arguments += ["--model.subject", dual_encoders["siglip"]["encoder"]]
+    arguments += ["--model.subject", dual_encoders["siglip"]["encoder"], "--model.depths", [1, 2]]
+    arguments += ["--model.penalty", 10, "--model.precision", "float32", "--model.learning_rate", 0.2]
     assert main([str(argument) for argument in arguments]) == 0
     return folder
 

@@ -34,8 +34,8 @@ def training_data(folder: Path) -> dict[str, Path]:
     pl.DataFrame({"image": names, "kind": np.resize(["authentic", "tampered"], len(names))}).write_csv(
         folder / "kinds.csv"
     )
-    tables = {"domain": folder / "texts.csv", "forgery": folder / "kinds.csv"}
-    return dict.fromkeys(["domain", "consistency", "forgery", "sidn", "deeptrust_mlp"], folder) | tables
+    tables = {"domain": folder / "texts.csv", "forgery_hifi_net": folder / "kinds.csv"}
+    return dict.fromkeys(["domain", "consistency", "forgery_hifi_net", "sidn", "deeptrust_mlp"], folder) | tables
 
 
 def steps(device: str) -> Iterator[Row]:

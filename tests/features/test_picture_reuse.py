@@ -14,7 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 from trustnet import Detector, convert, find_groups, read_accounts
 from trustnet.data.shards import open_shards
 from trustnet.features.pictures import near_duplicates
-from trustnet.features.pictures.near_duplicates import max_distance, near_duplicate_keys
+from trustnet.features.pictures.near_duplicates import MAX_DISTANCE, near_duplicate_keys
 from trustnet.features.pictures.perceptual_hash import BITS, perceptual_hash
 
 USERS = pl.DataFrame({"user_id": [f"u{number:03}" for number in range(200)]})
@@ -42,7 +42,7 @@ def distance(first, second):
 @given(st.integers(0, 10**6))
 def test_a_copy_is_near_and_another_picture_is_not(seed):
     picture = scene(seed)
-    assert distance(picture, altered(picture, seed)) <= max_distance(1000) < distance(picture, scene(seed + 1))
+    assert distance(picture, altered(picture, seed)) <= MAX_DISTANCE < distance(picture, scene(seed + 1))
 
 
 @pytest.mark.parametrize("exact_up_to", [10**6, 0])
@@ -51,7 +51,7 @@ def test_keys_are_the_connected_components_of_all_pairs(exact_up_to, monkeypatch
     rng = np.random.default_rng(0)
     originals = np.append(rng.integers(400, size=900), [0] * 100)  # one has more copies than a search returns
     bits = (rng.random((400, BITS)) < 0.5)[originals] ^ (rng.random((1000, BITS)) < 0.02)
-    expected = connected_components(cdist(bits, bits, "hamming") * BITS <= max_distance(1000))[1]
+    expected = connected_components(cdist(bits, bits, "hamming") * BITS <= MAX_DISTANCE)[1]
     hashes = pl.Series(list(map(bytes, np.packbits(bits, axis=1))))
     keys = near_duplicate_keys(hashes)
     assert adjusted_rand_score(expected, keys) == 1

@@ -15,6 +15,7 @@ from trustnet import Detector, read_accounts
 from trustnet.data.batches import decoding
 from trustnet.data.batches.decoding import decode_picture
 from trustnet.data.io.picture_files import read_picture
+from trustnet.data.windows import cut_windows
 from trustnet.features.pictures.group import ImageFeatures
 
 RED_OVER_BLUE = Image.fromarray(np.repeat([[[255, 0, 0]] * 16, [[0, 0, 255]] * 16], 16, 0).astype(np.uint8))
@@ -92,7 +93,7 @@ def test_each_distinct_picture_is_decoded_once_for_both_modules(tiny_images, fol
     names = [f"{number}.jpg" for number in range(12)] + ["0.jpg", "same.jpg", "broken.jpg", "absent.jpg"]
     first, second = (ImageFeatures(**tiny_images).readers().pictures for _ in range(2))
     cold, warm = first.encode(folder, names), second.encode(folder, names)
-    assert cold["subject"] is cold["consistency"]
+    assert list(cold) == ["forgery"]  # whose pass also gives the embeddings
     assert (first.decoded, second.decoded) == (12, 0)
     for fresh, cached in zip(cold.values(), warm.values(), strict=True):
         assert fresh.present.tolist() == [True] * 14 + [False] * 2
@@ -128,6 +129,42 @@ def test_features_are_means_over_the_pictures_that_can_be_read(tiny_images, fold
     each = ImageFeatures(**tiny_images).score_pairs(pl.DataFrame({"image": ["0.jpg", "1.jpg"], "text": "红色"}), folder)
     assert rows.row(0) == pytest.approx((each["consistency"].mean(), each["forgery"].mean()))
     assert [[value is None for value in row] for row in rows.rows()[1:]] == [[True, True], [True, False], [True, True]]
+
+
+def pictured(folder, images):
+    times = [f"2024-01-0{day + 1}" for day in range(len(images))]
+    posts = pl.DataFrame({"user_id": "a", "text": "红色", "images": images, "created_at": times})
+    return read_accounts({"users": pl.DataFrame({"user_id": ["a"]}), "posts": posts}, pictures=folder)
+
+
+def test_one_pass_gives_the_consistency_of_the_encoder_alone(tiny_images, folder):
+    pairs = pl.DataFrame({"image": ["0.jpg", "1.jpg"], "text": "红色"})
+    shared, alone = (ImageFeatures(**tiny_images | off).score_pairs(pairs, folder) for off in ({}, {"forgery": None}))
+    assert shared["consistency"].equals(alone["consistency"])
+
+
+def test_only_the_latest_pictures_are_scored_and_the_cost_is_said_first(tiny_images, folder, empty_cache, caplog):
+    accounts = pictured(folder, ["0.jpg", "1.jpg;2.jpg", None, "3.jpg"])
+    detector = Detector(config={"features": {"images": tiny_images | {"max_pictures": 3}}}, device="cpu")
+    with caplog.at_level(logging.INFO, "trustnet"):
+        detector.feature_table(accounts)
+    assert caplog.messages[0].startswith("Pictures to score: 3, at most 3 of each account. Unless they are cached")
+    group = detector.model.group("images")
+    assert group.readers("cpu").pictures.decoded == 3
+    each = group.score_pairs(pl.DataFrame({"image": ["1.jpg", "2.jpg", "3.jpg"], "text": "红色"}), folder)
+    posts = group.per_post(cut_windows(accounts, 10), "cpu")
+    for name in ("consistency", "forgery"):
+        assert posts[name].to_list() == [None, pytest.approx(each[name][:2].mean()), None, each[name][2]]
+
+
+def test_a_model_stored_without_a_budget_scores_all_pictures_in_floating_point(tiny_images, tmp_path):
+    saved = ImageFeatures(**tiny_images | {"precision": "auto"}).save(tmp_path)
+    current = ImageFeatures(**saved)
+    earlier = ImageFeatures(**{name: saved[name] for name in ("consistency", "forgery", "precision")})
+    for group in (current, earlier):
+        group.load(tmp_path)
+    assert (current.max_pictures, current.quantise, earlier.max_pictures) == (20, True, None)
+    assert not earlier.readers().pairs.runner.int8
 
 
 def test_data_without_pictures_loads_no_picture_model(frames, tmp_path):

@@ -3,6 +3,7 @@ import random
 import numpy as np
 import polars as pl
 import pytest
+import tiny_models
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from trustnet import InputError
+from trustnet.cli.main import main
+from trustnet.core.shipped import CONFIGS
 from trustnet.data.batches.decoding import Framing, load_image
 from trustnet.data.batches.prepare import prepare_pictures
 from trustnet.features.pictures.group import ImageFeatures
@@ -70,8 +73,13 @@ def test_test_rows_never_train(tiny_forgery):
     assert sorted(int(name.removeprefix("./").removesuffix(".png")) for name in names) == list(range(56))
 
 
-def test_the_detector_learns_scores_and_masks(tiny_forgery):
-    folder, weights = tiny_forgery / "pictures", str(tiny_forgery / "weights")
+def test_hifi_net_learns_scores_and_masks(tiny_forgery, dual_encoders, tmp_path):
+    folder, weights = tiny_forgery / "pictures", str(tmp_path / "weights")
+    arguments = ["fit", "--config", CONFIGS / "forgery_hifi_net.yaml", "--out", tmp_path, "--data.path", folder]
+    arguments += ["--model.backbone", tiny_models.timm_model(tmp_path / "backbone"), "--model.depths", [1, 2]]
+    arguments += ["--model.side", 64, "--model.width", 16, "--model.subject", dual_encoders["siglip"]["encoder"]]
+    arguments += ["--model.learning_rate", 0.01, "--trainer.max_epochs", 12, "--mixed_precision", False]
+    assert main([str(argument) for argument in arguments]) == 0
     rows = ImageFeatures(consistency=None, forgery=weights).score_pairs(
         pl.read_csv(folder / "labels.csv").filter(split="test"), folder
     )
@@ -81,17 +89,6 @@ def test_the_detector_learns_scores_and_masks(tiny_forgery):
     image, mask = rows.drop_nulls("mask").select("image", "mask").row(0)
     found = network(load_image(folder, image, network.framing)[None]).mask.detach()
     assert roc_auc_score(load_image(folder, mask, Framing(8))[0].flatten() > 127, found.flatten()) > 0.9
-
-
-def test_the_shipped_detector_notices_a_copy():
-    """Downloads the backbone."""
-    network = ForgeryDetector.for_inference(Weights.load("forgery", "forgery"))
-    original = torch.nn.functional.avg_pool2d(noise(0, 226), 3, 1)
-    copied = original.clone()
-    copied[:, 130:200, 120:190] = original[:, 20:90, 30:100]
-    with torch.no_grad():
-        before, after = network(torch.stack([original, copied]).byte()).logit
-    assert after > before + 3
 
 
 @pytest.mark.parametrize("classes", [[0, 2], [0, 1, 2]])

@@ -69,7 +69,7 @@ def test_weights_that_a_user_trained(name, tmp_path):
     assert outputs(network.for_inference(weights)) == expected(name)
 
 
-@pytest.mark.parametrize("network", [DomainClassifier, ForgeryDetector])
-def test_shipped_weights(network):
+@pytest.mark.parametrize(("network", "checkpoint"), [(DomainClassifier, "domain"), (ForgeryDetector, STORED / "forgery")])
+def test_weights_that_were_shipped(network, checkpoint):
     """Downloads their backbones."""
-    assert outputs(network.for_inference(Weights.load(network.name, network.name))) == expected(network.name)
+    assert outputs(network.for_inference(Weights.load(checkpoint, network.name))) == expected(network.name)

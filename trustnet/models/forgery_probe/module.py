@@ -66,7 +66,7 @@ class ForgeryProbeModule(NetworkModule[ForgeryProbe]):
         subject: str = DEFAULT_ENCODER,
         views: int = 2,
         forged_share: float = 0.5,
-        false_alarms: float = 0.025,
+        false_alarms: float = 0.017,
         penalty: float = 4000,
         learning_rate: float = 0.05,
         precision: Precision = "auto",
