@@ -10,6 +10,7 @@ features:
   picture_reuse:
   avatars:
   coordination:
+  follows:
   intervals:
   semantics:
 head:

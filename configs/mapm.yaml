@@ -6,6 +6,7 @@ features:
   profile:
   content:
   topics:
+    checkpoint: domain_ngrams
   intervals:
   images:
 head:

@@ -4,6 +4,8 @@ features:
   profile:
   content:
   topics:
+    min_probability: 0
+    precision: float32  # int8 moves the posts near the border of two topics
   intervals:
   images:
     consistency:

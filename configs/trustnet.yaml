@@ -12,5 +12,6 @@ features:
   picture_reuse:
   avatars:
   coordination:
+  follows:
 head:
   fused:

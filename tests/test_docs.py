@@ -20,6 +20,9 @@ from trustnet.core.shipped import CONFIGS
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("checkpoints/**/*.md"))]
 
+# The example of plug-ins needs its own module, with which pipeline/test_plugins.py runs it.
+STANDALONE = [page for page in PAGES if page.name != "extending.md"]
+
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
@@ -41,6 +44,10 @@ def workplace(tmp_path_factory, frames):
         users.write_csv(folder / name / "users.csv")
         posts.write_parquet(folder / name / "posts.parquet")
     users.select("user_id", "label").head(30).write_csv(folder / "labels.csv")
+    # An export has no labels, and enough accounts to audit a rate of 1%.
+    everyone = pl.concat([frames["users"], frames["users"].with_columns(pl.col("user_id") + "b")])
+    everyone.drop("label").write_csv(folder / "EXPORT/users.csv")
+    everyone.select("user_id", "label").write_csv(folder / "truth.csv")
     Detector().fit(folder / "DATA").save(folder / "MODEL")
     shutil.copytree(CONFIGS, folder / "configs")
     return folder
@@ -53,7 +60,7 @@ def inside(workplace, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if commands(page) and "checkpoints" not in page.parts[-3:]],
+    [page for page in STANDALONE if commands(page) and "checkpoints" not in page.parts[-3:]],
     ids=lambda page: page.stem,
 )
 def test_the_commands_run(page, inside, run, configs):
@@ -62,12 +69,20 @@ def test_the_commands_run(page, inside, run, configs):
         arguments += ["--trainer.max_epochs", 1] * (arguments[0] == "fit")
         status, _, notices = run(*arguments)
         assert status == 0, notices
+        if arguments[0] == "sample":  # the reader's part
+            pl.read_csv("audit.csv").update(pl.read_csv("truth.csv"), "user_id").write_csv("audit.csv")
 
 
 def test_the_python_example_runs(inside):
     names = {}
     exec(*blocks(ROOT / "docs/scoring.md", "python"), names)
     assert (names["scores"].height, Path("report.html").is_file()) == (120, True)
+
+
+def test_the_scikit_learn_example_runs(inside):
+    names = {}
+    exec(*blocks(ROOT / "docs/evaluation.md", "python"), names)
+    assert names["aucs"].mean() > 0.7
 
 
 @pytest.mark.parametrize(
@@ -86,7 +101,7 @@ def test_the_example_scripts_run(inside, monkeypatch, capsys, script, arguments,
 
 
 @pytest.mark.parametrize(
-    "block", [block for page in PAGES for block in blocks(page, "yaml")], ids=lambda block: block.split(":")[0]
+    "block", [block for page in STANDALONE for block in blocks(page, "yaml")], ids=lambda block: block.split(":")[0]
 )
 def test_the_config_examples_load(block):
     detector, usual = Detector(config=yaml.safe_load(block)), Detector()

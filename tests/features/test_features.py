@@ -14,6 +14,7 @@ from trustnet import Detector, read_accounts
 from trustnet.data.windows import cut_windows
 from trustnet.features.base import significantly_above
 from trustnet.features.text import ngrams
+from trustnet.features.text.topics import TopicFeatures
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 PLAIN = {"features": dict.fromkeys(["profile", "timing", "content", "intervals"])}
@@ -147,6 +148,18 @@ def test_topic_shares_are_votes_of_chinese_posts(tiny_domain):
     row = row_of(account(range(5), text=["足球", "足球！", "联赛", "航母", "football"]), config)
     assert (row["topic_sports"], row["topic_military"], row["topic_games"]) == (0.75, 0.25, 0)
     assert row_of(account([0], text=["football"]), config)["topic_sports"] is None
+
+
+def test_a_post_without_grounds_has_no_topic(fit_domain, tmp_path):
+    assert fit_domain(tmp_path, "--model.ngram_buckets", 997, "--model.learning_rate", 0.03) == 0
+    topics = TopicFeatures(checkpoint=str(tmp_path / "weights"), min_probability=0.7)
+    windows = cut_windows(read_accounts(account(range(4), text=["足球", "football", "今天", "航母"])), 4)
+    assert topics.per_post(windows, "cpu")["topic"].to_list() == ["sports", None, None, "military"]
+    shares = topics.compute(windows, "cpu").matrix(["topic_sports", "topic_military", "topic_games"])
+    np.testing.assert_allclose(shares, [[1 / 3, 1 / 3, 0]])
+    earlier = TopicFeatures(checkpoint=topics.save(tmp_path)["checkpoint"])
+    earlier.load(tmp_path)
+    assert earlier.per_post(windows, "cpu")["topic"].count() == 3
 
 
 @pytest.mark.parametrize("characters_at_once", [5, 10**6])

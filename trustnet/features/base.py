@@ -1,7 +1,7 @@
 """The base class of feature groups, and features that are defined by polars expressions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeGuard
@@ -11,7 +11,6 @@ import polars as pl
 
 from trustnet.core.settings import Settings
 from trustnet.data.accounts import Accounts
-from trustnet.data.shards import Shards
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.table import FeatureTable, Source, Traits
 
@@ -28,17 +27,32 @@ class FeatureGroup(Settings, ABC):
     Attributes:
         gives_scalars: Whether it gives any scalar features, and not only vectors.
         compares_accounts: Whether `compare` must see the whole input before the work is split.
+        embedding: Its vector feature that stands for the whole account, if it has one.
     """
 
     gives_scalars: ClassVar[bool] = True
     compares_accounts: ClassVar[bool] = False
+    embedding: ClassVar[str | None] = None
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         """Compute the features of `windows` on `device`. Leave out each feature whose columns the input lacks."""
 
-    def announce(self, shards: Shards, cut: Callable[[Accounts], Windows], device: str) -> None:
-        """Before any work starts, log what `shards` will cost on `device`, if that is much. `cut` gives windows."""
+    @property
+    def inputs(self) -> list[str]:
+        """The groups whose output it reads. If there are any, `derive` runs after them, in place of `compute`."""
+        return []
+
+    def derive(self, windows: Windows, table: FeatureTable, groups: "list[FeatureGroup]", device: str) -> FeatureTable:
+        """Compute the features of `windows` on `device`, from the `table` that its input `groups` gave."""
+        raise NotImplementedError
+
+    def applies_to(self, accounts: Accounts) -> bool:
+        """Return whether the input `accounts` can give any of these features. If not, the group is not run."""
+        return True
+
+    def announce(self, accounts: Accounts, shards: Iterable[Windows], device: str) -> None:
+        """Before any work on the input `accounts`, log what its `shards` will cost on `device`, if that is much."""
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write any weights into `folder`, and return the settings that reproduce these features."""

@@ -187,3 +187,12 @@ class WindowTensors:
 def _distinct(indices: Padded) -> tuple[Tensor, Tensor]:
     distinct, inverse = indices.values[indices.mask].long().unique(return_inverse=True)
     return distinct, torch.zeros_like(indices.values, dtype=torch.long).masked_scatter(indices.mask, inverse)
+
+
+def to_device(batch: Batch, device: torch.device) -> Batch:
+    """Return a copy of `batch` on `device`."""
+
+    def moved(value: Any) -> Any:
+        return [each.to(device) for each in value] if isinstance(value, list) else value.to(device)
+
+    return cast(Batch, {name: value if name == "captions" else moved(value) for name, value in batch.items()})

@@ -1,6 +1,6 @@
 """MAPM's two picture features. They are one group, so that a picture is decoded and encoded once for both."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,6 @@ from trustnet.core.console import log
 from trustnet.data.accounts import Accounts
 from trustnet.data.io.picture_files import report_unread
 from trustnet.data.post_text import caption_wording
-from trustnet.data.shards import Shards
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import Feature, FeatureGroup, over_posts
 from trustnet.features.pictures.consistency import Consistency
@@ -63,10 +62,10 @@ class ImageFeatures(FeatureGroup):
         """The forgery score above which a picture counts as forged."""
         return float(self.forgery_weights.tensors["threshold"])
 
-    def announce(self, shards: Shards, cut: Callable[[Accounts], Windows], device: str) -> None:
-        if not self._reads(shards.whole.posts) or shards.whole.folder is None:
+    def announce(self, accounts: Accounts, shards: Iterable[Windows], device: str) -> None:
+        if not self._reads(accounts.posts) or accounts.folder is None:
             return
-        if count := sum(self._pairs(cut(shard.load()))["image"].n_unique() for shard in shards.parts):
+        if count := sum(self._pairs(windows)["image"].n_unique() for windows in shards):
             budget = f", at most {self.max_pictures:,} of each account" if self.max_pictures else ""
             minutes = max(1, round(count / _PAIRS_A_CORE_MINUTE))
             duration = f"{minutes} min" if minutes < 120 else f"{minutes / 60:,.0f} h"
