@@ -6,7 +6,7 @@ features:
   profile:
   content:
   topics:
-    checkpoint: domain_ngrams
+    precision: float32  # int8 moves posts between topics, which costs the clusters accuracy
   intervals:
   images:
 head:

@@ -5,7 +5,7 @@ features:
   content:
   topics:
     min_probability: 0
-    precision: float32  # int8 moves the posts near the border of two topics
+    precision: float32
   intervals:
   images:
     consistency:

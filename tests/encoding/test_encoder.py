@@ -10,11 +10,11 @@ from transformers import AutoModel, AutoTokenizer
 
 from trustnet import InputError
 from trustnet.data.batches.pretrained import Pretrained
-from trustnet.models.int8 import Int8Linear, TokenScaler
 from trustnet.features.text.semantics import DEFAULT_ENCODER
 from trustnet.features.text.text_encoder import TextEncoder
 from trustnet.features.text.topics import TopicFeatures
 from trustnet.models.hardware import picks_int8
+from trustnet.models.int8 import Int8Linear, TokenScaler
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 needs_int8 = pytest.mark.skipif(not picks_int8(torch.device("cpu"), "auto"), reason="needs an x86 CPU")

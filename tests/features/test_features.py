@@ -14,6 +14,7 @@ from trustnet import Detector, read_accounts
 from trustnet.data.windows import cut_windows
 from trustnet.features.base import significantly_above
 from trustnet.features.text import ngrams
+from trustnet.features.text.text_encoder import TextEncoder
 from trustnet.features.text.topics import TopicFeatures
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -150,9 +151,11 @@ def test_topic_shares_are_votes_of_chinese_posts(tiny_domain):
     assert row_of(account([0], text=["football"]), config)["topic_sports"] is None
 
 
-def test_a_post_without_grounds_has_no_topic(fit_domain, tmp_path):
-    assert fit_domain(tmp_path, "--model.ngram_buckets", 997, "--model.learning_rate", 0.03) == 0
-    topics = TopicFeatures(checkpoint=str(tmp_path / "weights"), min_probability=0.7)
+def test_a_post_without_grounds_has_no_topic(tiny_domain, tmp_path, monkeypatch):
+    logits = np.float16([[0, 0, 3], [0.2, 0, 0], [0, 3, 0]])  # of games, military and sports
+    rows = {"足球": 0, "今天": 1, "航母": 2}
+    monkeypatch.setattr(TextEncoder, "_stream", lambda _, texts: [(np.arange(3), logits[[rows[t] for t in texts]])])
+    topics = TopicFeatures(checkpoint=tiny_domain)
     windows = cut_windows(read_accounts(account(range(4), text=["足球", "football", "今天", "航母"])), 4)
     assert topics.per_post(windows, "cpu")["topic"].to_list() == ["sports", None, None, "military"]
     shares = topics.compute(windows, "cpu").matrix(["topic_sports", "topic_military", "topic_games"])

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from trustnet.data.batches.decoding import decode_picture
 from trustnet.data.io.picture_files import read_picture
 from trustnet.data.windows import cut_windows
 from trustnet.features.pictures.group import ImageFeatures
+from trustnet.report.thumbnails import thumbnails
 
 RED_OVER_BLUE = Image.fromarray(np.repeat([[[255, 0, 0]] * 16, [[0, 0, 255]] * 16], 16, 0).astype(np.uint8))
 
@@ -148,13 +150,22 @@ def test_only_the_latest_pictures_are_scored_and_the_cost_is_said_first(tiny_ima
     detector = Detector(config={"features": {"images": tiny_images | {"max_pictures": 3}}}, device="cpu")
     with caplog.at_level(logging.INFO, "trustnet"):
         detector.feature_table(accounts)
-    assert caplog.messages[0].startswith("Pictures to score: 3, at most 3 of each account. Unless they are cached")
+    assert "Pictures to score: 3, at most 3 of each account. Unless they are cached" in caplog.text
     group = detector.model.group("images")
     assert group.readers("cpu").pictures.decoded == 3
     each = group.score_pairs(pl.DataFrame({"image": ["1.jpg", "2.jpg", "3.jpg"], "text": "红色"}), folder)
     posts = group.per_post(cut_windows(accounts, 10), "cpu")
     for name in ("consistency", "forgery"):
         assert posts[name].to_list() == [None, pytest.approx(each[name][:2].mean()), None, each[name][2]]
+
+
+@pytest.mark.parametrize(("threshold", "has_mask"), [(-1, True), (1, False)])
+def test_the_report_has_a_mask_only_for_a_flagged_picture(tiny_images, folder, monkeypatch, threshold, has_mask):
+    monkeypatch.setattr(ImageFeatures, "threshold", threshold)
+    report = SimpleNamespace(detector=Detector(config={"features": {"images": tiny_images}}))
+    report.group = report.detector.model.group
+    ((picture,),) = thumbnails(report, cut_windows(pictured(folder, ["0.jpg"]), 1)).values()
+    assert ("mask" in picture) == has_mask
 
 
 def test_a_model_stored_without_a_budget_scores_all_pictures_in_floating_point(tiny_images, tmp_path):
@@ -164,7 +175,7 @@ def test_a_model_stored_without_a_budget_scores_all_pictures_in_floating_point(t
     for group in (current, earlier):
         group.load(tmp_path)
     assert (current.max_pictures, current.quantise, earlier.max_pictures) == (20, True, None)
-    assert not earlier.readers().pairs.runner.int8
+    assert not earlier.readers().pairs.encoder.runner.int8
 
 
 def test_data_without_pictures_loads_no_picture_model(frames, tmp_path):

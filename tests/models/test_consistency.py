@@ -84,7 +84,10 @@ def test_scores_are_the_diagonal_of_the_librarys_own_logits(dual_encoders, data,
 def test_the_module_predicts_the_scores_of_the_feature(dual_encoders, data, tmp_path):
     names = [Path(shutil.copy(data / f"images/{number}.jpg", tmp_path)).name for number in range(2)]
     pl.DataFrame({"image": names, "text": TEXTS}).write_csv(tmp_path / "pairs.csv")
-    module, pairs = ConsistencyModule(**dual_encoders["siglip"], layers=1), WindowDataModule(tmp_path / "pairs.csv", ["pairs"])
+    module, pairs = (
+        ConsistencyModule(**dual_encoders["siglip"], layers=1),
+        WindowDataModule(tmp_path / "pairs.csv", ["pairs"]),
+    )
     (found,) = Trainer(logger=False).predict(module, pairs)
     np.testing.assert_allclose(found, scores(dual_encoders["siglip"], tmp_path, names, TEXTS), atol=0.01)
 

@@ -70,9 +70,9 @@ def test_the_detector_learns_scores_and_masks(tiny_forgery):
 
 
 def test_no_more_platform_pictures_than_asked_pass_a_half(tiny_forgery, dual_encoders, tmp_path):
-    """Some pictures with a red square are called `posted`, so the stack alone would flag them."""
+    """Some forged pictures are called `posted`, so the stack alone would flag them."""
     rows = pl.read_csv(tiny_forgery / "pictures/labels.csv")
-    is_posted = (pl.row_index() % 4 == 0) | (pl.row_index() % 16 == 2)
+    is_posted = pl.row_index().is_in([0, 2, 3, 4, 6, 7, 8, 12])
     table = tiny_forgery / "pictures/posted.csv"
     rows.with_columns(kind=pl.when(is_posted).then(pl.lit("posted")).otherwise("kind")).write_csv(table)
     tree = yaml.safe_load((CONFIGS / "forgery.yaml").read_bytes())["model"]["init_args"]["tree"]

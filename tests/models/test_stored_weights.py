@@ -69,7 +69,9 @@ def test_weights_that_a_user_trained(name, tmp_path):
     assert outputs(network.for_inference(weights)) == expected(name)
 
 
-@pytest.mark.parametrize(("network", "checkpoint"), [(DomainClassifier, "domain"), (ForgeryDetector, STORED / "forgery")])
+@pytest.mark.parametrize(
+    ("network", "checkpoint"), [(DomainClassifier, "domain"), (ForgeryDetector, STORED / "forgery")]
+)
 def test_weights_that_were_shipped(network, checkpoint):
     """Downloads their backbones."""
     assert outputs(network.for_inference(Weights.load(checkpoint, network.name))) == expected(network.name)

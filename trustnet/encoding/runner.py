@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from trustnet.core.errors import InputError
 from trustnet.encoding.cache import Cache
-from trustnet.models.inference import prepare_for_inference
 from trustnet.models.hardware import Precision, pick_device, pick_dtype, picks_int8
+from trustnet.models.inference import prepare_for_inference
 
 
 class Runner:

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from trustnet.models.int8 import quantise_linear_layers
 from trustnet.models.hardware import cpu_flags
+from trustnet.models.int8 import quantise_linear_layers
 from trustnet.models.network import Backbone, cast_backbones
 
 # Model types of transformers whose attention is no more than `_attend`.

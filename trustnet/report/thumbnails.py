@@ -32,7 +32,9 @@ def thumbnails(report: ReportData, windows: Windows) -> dict[int, list[dict[str,
     scores = group.score_pairs(pairs, windows.folder, device).with_columns(pl.col(pl.Float64).round(2))
     for row in scores.rows(named=True):
         if row["image"] not in made and (picture := decode_picture(read_picture(windows.folder, row["image"]))):
-            mask = {"mask": _data_url(_tinted(group.forgery_mask(picture, device)), "PNG")} if row.get("flagged") else {}
+            mask = (
+                {"mask": _data_url(_tinted(group.forgery_mask(picture, device)), "PNG")} if row.get("flagged") else {}
+            )
             picture.thumbnail((_SIDE, _SIDE))
             made[row["image"]] = {"picture": _data_url(picture, "JPEG")} | mask
         if row["image"] in made:

@@ -41,4 +41,6 @@ def report_unread(names: Iterable[str], read: Iterable[str], folder: Path | None
     """Warn of the `names` in `folder` that are not among those `read`. The message calls them by `noun`."""
     if unread := (wanted := set(names)) - set(read):
         cause = "absent, damaged, too large or outside the data folder" if folder else "in no folder that was given"
-        log.warning(f"{len(unread):,} of {len(wanted):,} {noun} count as missing ({cause}), such as {min(unread)!r:.100}.")
+        log.warning(
+            f"{len(unread):,} of {len(wanted):,} {noun} count as missing ({cause}), such as {min(unread)!r:.100}."
+        )

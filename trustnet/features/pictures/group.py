@@ -78,7 +78,7 @@ class ImageFeatures(FeatureGroup):
         return over_posts(FEATURES, replace(windows, posts=self._scores(windows, device)))
 
     def per_post(self, windows: Windows, device: str) -> pl.DataFrame:
-        """Return the posts of `windows` with the mean `consistency` and `forgery` of their pictures, run on `device`."""
+        """Return the posts of `windows` with their pictures' mean `consistency` and `forgery`, run on `device`."""
         posts = windows.posts.with_columns(consistency=pl.lit(None, pl.Float64), forgery=pl.lit(None, pl.Float64))
         if not self._reads(posts):
             return posts

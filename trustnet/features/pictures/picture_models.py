@@ -56,7 +56,9 @@ class PictureModels:
             runners["forgery"] = Runner("forgery", forgery.digest(), build, device, precision)
             if not is_probe:
                 runners["subject"] = subject.runner(device, precision)
-            is_shared = is_probe and consistency is not None and consistency.weights.digest() == subject.weights.digest()
+            is_shared = (
+                is_probe and consistency is not None and consistency.weights.digest() == subject.weights.digest()
+            )
         if consistency is not None:
             runner = consistency.runner(device, precision, self._scorer_of_probe if is_shared else None)
             self.pairs = PairScorer(consistency, runner)

@@ -22,7 +22,6 @@ class DomainModule(NetworkModule[DomainClassifier]):
         rank: Rank of each adapter.
         learning_rate: Peak rate, reached after a warm-up and then lowered to zero.
         balance: Classes are weighted by their frequency to the power of minus this.
-        ngram_buckets: If set, a bag of that many n-grams is trained in place of the encoder.
     """
 
     def __init__(
@@ -32,11 +31,10 @@ class DomainModule(NetworkModule[DomainClassifier]):
         rank: int = 16,
         learning_rate: float = 1e-3,
         balance: float = 0.5,
-        ngram_buckets: int | None = None,
     ) -> None:
         super().__init__()
         self.tuning, self.layers, self.rank = tuning, layers, rank
-        self.learning_rate, self.balance, self.ngram_buckets = learning_rate, balance, ngram_buckets
+        self.learning_rate, self.balance = learning_rate, balance
 
     def build(self, data: WindowDataModule) -> DomainClassifier:
         tensors = data.tensors
@@ -45,7 +43,7 @@ class DomainModule(NetworkModule[DomainClassifier]):
         counts = tensors.labels[data.train_rows].bincount(minlength=len(tensors.classes)).clamp(min=1)
         self.class_weights = torch.nn.Buffer(counts.float() ** -self.balance, persistent=False)
         self.f1 = MulticlassF1Score(len(tensors.classes), average="macro")
-        return DomainClassifier(tensors.tokenizer, tensors.classes, self.tuning, self.layers, self.rank, self.ngram_buckets)
+        return DomainClassifier(tensors.tokenizer, tensors.classes, self.tuning, self.layers, self.rank)
 
     def forward(self, batch: Batch) -> Tensor:
         """Return the mean logits of each window's texts."""

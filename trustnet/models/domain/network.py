@@ -8,14 +8,13 @@ from trustnet.data.batches.pretrained import Pretrained
 from trustnet.data.batches.ragged import Padded
 from trustnet.models.adapters import add_adapters, top_layers
 from trustnet.models.backbone import TextBackbone
-from trustnet.models.domain.ngrams import NgramBag
 from trustnet.models.network import Network
 
 Tuning = Literal["frozen", "adapters", "top_layers"]
 
 
 class DomainClassifier(Network):
-    """A pretrained text encoder, or a bag of n-grams, with a linear classification head.
+    """A pretrained text encoder with a linear classification head.
 
     Args:
         encoder: The encoder's hub name or folder.
@@ -23,27 +22,19 @@ class DomainClassifier(Network):
         tuning: What trains beside the head.
         layers: How many of the top layers get adapters, or are trained.
         rank: Rank of each adapter.
-        ngram_buckets: If set, a bag of that many n-grams replaces the encoder, of which only the tokenizer is used.
     """
 
     name = "domain"
 
-    def __init__(
-        self, encoder: str, topics: list[str], tuning: Tuning, layers: int, rank: int, ngram_buckets: int | None = None
-    ) -> None:
+    def __init__(self, encoder: str, topics: list[str], tuning: Tuning, layers: int, rank: int) -> None:
         super().__init__()
         source = Pretrained.pin(encoder)
         self.settings = {"encoder": str(source), "topics": topics, "tuning": tuning, "layers": layers, "rank": rank}
-        self.backbone: NgramBag | TextBackbone
-        if ngram_buckets:
-            self.settings["ngram_buckets"] = ngram_buckets
-            self.backbone = NgramBag(ngram_buckets, len(topics))
-        else:
-            self.backbone = TextBackbone(source)
-            if tuning == "adapters":
-                add_adapters(self.backbone, layers, rank)
-            elif tuning == "top_layers":
-                top_layers(self.backbone, layers).requires_grad_()
+        self.backbone = TextBackbone(source)
+        if tuning == "adapters":
+            add_adapters(self.backbone, layers, rank)
+        elif tuning == "top_layers":
+            top_layers(self.backbone, layers).requires_grad_()
         self.head = nn.Linear(self.backbone.width, len(topics))
 
     def forward(self, tokens: Padded) -> Tensor:

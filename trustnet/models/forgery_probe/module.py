@@ -114,7 +114,7 @@ class ForgeryProbeModule(NetworkModule[ForgeryProbe]):
         return functional.cross_entropy(self.network.class_logits(evidence), classes)
 
     def on_validation_epoch_end(self) -> None:
-        """Lower the assumed share of forgeries, which training inflates, until few enough ordinary pictures pass 0.5."""
+        """Lower the assumed share of forgeries, which training inflates, until few ordinary pictures pass 0.5."""
         network, labels = self.network, self.data.tensors.labels
         is_ordinary = torch.tensor([kind in _PLATFORM_KINDS for kind in self.kinds])[labels].to(self.device)
         logits = network.forged_logit(self.evidence[:, 0]) - network.prior_shift
