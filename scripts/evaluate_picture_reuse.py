@@ -72,10 +72,10 @@ def at_scale(changes: np.ndarray, count: int) -> None:
     """Hide pairs that differ as real copies do among random hashes."""
     codes, planted = np.random.default_rng(0).integers(0, 256, (count, BITS // 8), np.uint8), len(changes)
     codes[planted : 2 * planted] = codes[:planted] ^ changes
-    hashes, start = pl.Series(list(map(bytes, codes))), time.process_time()
+    hashes, start = pl.Series(list(map(bytes, codes))), time.perf_counter()
     keys = near_duplicate_keys(hashes).to_numpy()
     recall = (keys[:planted] == keys[planted : 2 * planted]).mean()
-    print(f"{count:,} hashes: {time.process_time() - start:.0f} s of CPU time, recall {recall:.3f}")
+    print(f"{count:,} hashes: {time.perf_counter() - start:.0f} s, recall {recall:.3f}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """One contract, run over every shipped method."""
 
 import json
+import re
 import shutil
 
 import polars as pl
@@ -10,11 +11,14 @@ from sklearn.metrics import roc_auc_score
 
 import trustnet
 from trustnet import Detector, InputError, synthesize
+from trustnet.report.translation import Translator
 
 SAME = {"abs_tol": 1e-4, "rel_tol": 0}
 
 
-@pytest.fixture(scope="module", params=["trustnet", "full", "mapm", "embeddings", "deeptrust", "ucssvm", "egsla"])
+@pytest.fixture(
+    scope="module", params=["trustnet", "full", "mapm", "embeddings", "network", "deeptrust", "ucssvm", "egsla"]
+)
 def trained(request, configs, clear_data):
     return Detector(config=configs[request.param]).fit(clear_data)
 
@@ -37,12 +41,17 @@ def test_new_accounts_are_scored(trained, new):
     users, scores = pl.read_csv(new / "users.csv"), trained.score(new)
     assert scores.columns == ["user_id", "fake_probability", "verdict", "kind", "reasons", "screen_name"]
     assert scores["user_id"].equals(users["user_id"])
-    if trained.method.name != "embeddings":  # whose text encoder is random here
-        assert roc_auc_score(users["label"] != "normal", scores["fake_probability"]) > 0.7
-        assert (scores["verdict"] == "fake").any()
+    assert roc_auc_score(users["label"] != "normal", scores["fake_probability"]) > 0.7
+    assert (scores["verdict"] == "fake").any()
     assert set(scores.filter(verdict="fake")["kind"]) <= {"repost", "lottery"}
     assert scores.filter(pl.col("verdict") != "fake")["kind"].count() == 0
     assert (scores["reasons"] != "").all()
+
+
+def test_reasons_come_in_chinese(trained, new):
+    reasons, chinese = trained.score(new)["reasons"].str.split("; ").explode().unique(), Translator("zh")
+    missing = sorted(reason for reason in reasons if re.search("[a-z]{2}", chinese.sentence(reason)))
+    assert not missing, "Add to trustnet/report/locales/zh what these need:\n" + "\n".join(missing)
 
 
 def test_a_saved_model_scores_as_it_did(trained, new, tmp_path):

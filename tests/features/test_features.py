@@ -165,9 +165,9 @@ def test_a_post_without_grounds_has_no_topic(tiny_domain, tmp_path, monkeypatch)
     assert earlier.per_post(windows, "cpu")["topic"].count() == 3
 
 
-@pytest.mark.parametrize("characters_at_once", [5, 10**6])
-def test_ngram_counts_against_scikit_learn(monkeypatch, characters_at_once):
-    monkeypatch.setattr(ngrams, "_CHARACTERS_AT_ONCE", characters_at_once)
+@pytest.mark.parametrize("bytes_at_once", [5, 10**5])
+def test_ngram_counts_against_scikit_learn(monkeypatch, bytes_at_once):
+    monkeypatch.setattr(ngrams, "_BYTES_AT_ONCE", bytes_at_once)
     texts = {0: ["abab", "今天😀今天"], 2: ["Ba", "b"]}
     rows = pl.DataFrame([(row, text) for row in texts for text in texts[row]], ["account", "text"], orient="row")
     vector = ngrams.count_ngrams(rows, 4)

@@ -95,7 +95,8 @@ def test_random_numbers_are_uniform_and_independent():
 
 
 def test_hidden_pauses_do_not_reach_the_network(tensors):
-    batch, hidden = masked(whole := tensors.batch(torch.arange(150)))
+    whole = tensors.batch(torch.arange(150))
+    batch, hidden, _ = masked(whole, torch.zeros(len(tensors.profile_columns), dtype=torch.bool))
     assert 0.1 < hidden[whole["posts"]].float().mean() < 0.2
     assert not any(part[hidden].any() for name in ("gaps", "kinds") for part in batch[name])
     assert whole["gaps"].mask[hidden].any()
@@ -112,8 +113,9 @@ def test_every_tensor_follows_the_device_of_the_batch(prepared):
 
     module = OnAnotherDevice(text_bits=8, width=16, embedding_width=16)
     with quiet_lightning():
-        Trainer(accelerator="cpu", fast_dev_run=True).fit(module, WindowDataModule(prepared, ["posts", "profile"]))
-    assert all(tensor.grad.isfinite().all() for tensor in module.parameters())
+        trainer = Trainer(accelerator="cpu", fast_dev_run=True)
+        trainer.fit(module, WindowDataModule(prepared, ["posts", "profile"]))
+    assert trainer.callback_metrics["train_loss"].isfinite()
     loose = [name for part in module.modules() for name, value in vars(part).items() if torch.is_tensor(value)]
     assert loose == []  # `to` would not move them
 

@@ -5,7 +5,7 @@ import polars as pl
 SECOND, MINUTE, HOUR, DAY = 1, 60, 3600, 86400
 PRECISION_NAMES = {SECOND: "with seconds", MINUTE: "whole minutes", HOUR: "whole hours", DAY: "dates only"}
 
-_MIDNIGHTS = [0, 16 * HOUR]  # in UTC and in Beijing, where the readers put a date that has no clock
+MIDNIGHTS = [0, 16 * HOUR]  # in UTC and in Beijing, where the readers put a date that has no clock
 _MIN_REPEATS = 3  # fewer times can share an offset by chance
 _MIN_SCHEDULED = 7
 
@@ -25,14 +25,17 @@ def time_precision(posts: pl.DataFrame, key: str, crawl_precision: int = SECOND)
     times = posts.select(key, second=pl.col("created_at").dt.epoch("s")).drop_nulls()
     times = times.group_by(key, "second").len("copies")
     offset, clock = second % HOUR, second % DAY
-    repeats, midnights = offset.unique_counts().max(), clock.is_in(_MIDNIGHTS).sum()
+    repeats, midnights = offset.unique_counts().max(), clock.is_in(MIDNIGHTS).sum()
     accounts = times.group_by(key).agg(
         on_minutes=(second % MINUTE == 0).all(),
         on_hours=(offset % 1800 == 0).all() | ((repeats >= _MIN_REPEATS) & (repeats > pl.len() / 2)),
         # Some crawls give a clock for recent posts only.
         on_midnights=(midnights >= _MIN_REPEATS) & (midnights > pl.len() / 4),
     )
-    rounded = times.join(accounts.filter(pl.col("on_hours") | pl.col("on_midnights")), key, "semi")
+    fine = pl.when("on_minutes").then(MINUTE).otherwise(SECOND).cast(pl.Int32)
+    if (coarse := accounts.filter(pl.col("on_hours") | pl.col("on_midnights"))).is_empty():
+        return accounts.select(key, time_precision=fine)
+    rounded = times.join(coarse, key, "semi")
     next_days = rounded.select(key, second + DAY, recurs=True)
     recurring, later = pl.col("recurs").sum(), (second >= second.min() + DAY).sum()
     grids = (
@@ -54,8 +57,6 @@ def time_precision(posts: pl.DataFrame, key: str, crawl_precision: int = SECOND)
         .then(DAY)
         .when("on_hours")
         .then(HOUR)
-        .when("on_minutes")
-        .then(MINUTE)
-        .otherwise(SECOND)
+        .otherwise(fine)
     )
     return accounts.join(grids, key, "left").select(key, time_precision=precision.cast(pl.Int32))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -9,18 +10,13 @@ import polars as pl
 from trustnet.core.errors import InputError
 from trustnet.data.accounts import Accounts
 from trustnet.data.coverage import without_placeholder_counts
-from trustnet.data.post_text import is_notice, wording
+from trustnet.data.post_text import has_contact, is_notice, wording
 from trustnet.data.schema import POSTS
 from trustnet.data.time_precision import time_precision
 
 ACCOUNT = "account"
 # The columns that `cut_windows` makes of an input column.
-_DERIVED = {
-    "created_at": ["gap", "time_precision"],
-    "text": ["is_notice"],
-    "images": ["image_count"],
-    "repost_of": ["is_repost"],
-}
+_DERIVED = {"created_at": ["gap", "time_precision"], "text": ["is_notice"]}
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,11 @@ class Windows:
     def __len__(self) -> int:
         return self.users.height
 
+    @cached_property
+    def has_contact(self) -> pl.Series:
+        """Whether each post gives contact details. The search is slow, and several feature groups read it."""
+        return self.posts.select(has_contact(pl.col("text"))).to_series()
+
     def worded_posts(self) -> pl.DataFrame:
         """A row of `account` and `text` for each post that has words, as encoders read them."""
         if "text" not in self.posts:
@@ -60,10 +61,13 @@ class Windows:
         pairs = posts.with_row_index("post").select(ACCOUNT, "post", "text", image="images")
         return pairs.explode("image").drop_nulls("image")
 
-    def with_only(self, columns: Collection[str]) -> "Windows":
-        """Return the windows as they would be if the posts had only the input `columns`."""
-        kept = {ACCOUNT, *columns, *(name for given in columns for name in _DERIVED.get(given, []))}
-        return replace(self, posts=self.posts.select(name for name in self.posts.columns if name in kept))
+    def without(self, columns: Collection[str]) -> "Windows":
+        """Return the windows as they would be if the input lacked `columns`, spelled like `posts.text`."""
+        users, posts = (
+            [name.partition(".")[2] for name in columns if name.startswith(table)] for table in ("users.", "posts.")
+        )
+        posts += [name for given in posts for name in _DERIVED.get(given, [])]
+        return replace(self, users=self.users.drop(users, strict=False), posts=self.posts.drop(posts, strict=False))
 
     def per_account(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Align `rows`, keyed by `account`, with `users`. An account that has no row gets nulls."""
@@ -84,7 +88,7 @@ def cut_windows(accounts: Accounts, max_posts: int, max_days: float | None = Non
     coverage, rows = accounts.coverage, accounts.users.select("user_id").with_row_index(ACCOUNT)
     posts = coverage.collected(accounts.posts).join(rows, on="user_id").drop("user_id")
     given, time = set(posts.columns), pl.col("created_at")
-    posts = _latest(posts, max_posts)
+    posts = latest_posts(posts, max_posts)
     if "created_at" in given:
         if max_days is not None:
             age = (time.max().over(ACCOUNT) - time).dt.total_seconds()
@@ -106,7 +110,8 @@ def cut_windows(accounts: Accounts, max_posts: int, max_days: float | None = Non
     return Windows(users, posts, accounts.folder, accounts.follows)
 
 
-def _latest(posts: pl.DataFrame, max_posts: int) -> pl.DataFrame:
+def latest_posts(posts: pl.DataFrame, max_posts: int) -> pl.DataFrame:
+    """Return the latest `max_posts` of each `account` among `posts`, by account and then from oldest to newest."""
     # Posts of one time, or of none, are ordered by content, so that the order of rows cannot matter.
     content = [name for name in POSTS.columns if name in posts and name not in ("created_at", "text", "post_id")]
     posts = posts.sort(ACCOUNT, *(name for name in ("created_at", "text") if name in posts), *content)

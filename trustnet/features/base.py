@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, TypeGuard
+from typing import Any, ClassVar, TypeGuard, get_args
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ from trustnet.features.table import FeatureTable, Source, Traits
 
 MIN_ACCOUNTS_TO_COMPARE = 200  # signals between accounts are missing in a smaller input
 MIN_SAMPLE_SIZE = 8  # posts, or pauses
-_QUOTE, _CONDUCT = ":quote", ":conduct"
+_QUOTE, _CONDUCT, _POSTS = ":quote", ":conduct", ":posts"
 
 
 class FeatureGroup(Settings, ABC):
@@ -27,12 +28,17 @@ class FeatureGroup(Settings, ABC):
     Attributes:
         gives_scalars: Whether it gives any scalar features, and not only vectors.
         compares_accounts: Whether `compare` must see the whole input before the work is split.
+        is_thread_safe: Whether `compute` may run on several shards at once, in background threads.
         embedding: Its vector feature that stands for the whole account, if it has one.
+        traces_posts: Whether the report can find the posts behind its features: by `Feature.posts` for scalars, and
+            for vectors by computing them for each post alone.
     """
 
     gives_scalars: ClassVar[bool] = True
     compares_accounts: ClassVar[bool] = False
+    is_thread_safe: ClassVar[bool] = False
     embedding: ClassVar[str | None] = None
+    traces_posts: ClassVar[bool] = False
 
     @abstractmethod
     def compute(self, windows: Windows, device: str) -> FeatureTable:
@@ -100,10 +106,12 @@ class Feature(Traits, _Definition):
         expression: Its value, over `users` or as an aggregate of an account's posts.
         quote: The sentence that quotes what was counted, such as "31 of 40 posts have a link".
         conduct: True where the account did so much of this that it is evidence of misconduct.
+        posts: The posts that it counts, which the report shows under a reason. `counted_posts.py` builds these.
     """
 
     quote: pl.Expr | None = None
     conduct: pl.Expr | None = None
+    posts: pl.Expr | None = None
 
     def fits(self, columns: Sequence[str]) -> bool:
         """Return whether an input with `columns` has all that the expression reads."""
@@ -111,7 +119,12 @@ class Feature(Traits, _Definition):
 
     def traits(self, source: Source) -> Traits:
         """Return its traits without its expressions, for a feature computed from `source`."""
-        return replace(Traits(*(getattr(self, each.name) for each in fields(Traits))), source=source)
+        return self._traits[source]
+
+    @cached_property
+    def _traits(self) -> dict[Source, Traits]:
+        own = Traits(*(getattr(self, each.name) for each in fields(Traits)))
+        return {source: replace(own, source=source) for source in get_args(Source)}
 
 
 def over_users(features: Sequence[Feature], users: pl.DataFrame) -> FeatureTable:
@@ -130,12 +143,15 @@ def over_posts(
         features: The features. Those whose columns the input lacks are left out.
         windows: The accounts and their latest posts.
         source: The part of a crawl that they come from.
-        per_post: Columns to add to the posts first, where the input has what they read.
+        per_post: Columns to add to the posts first, where the input has what they read. Each may read those before it.
     """
-    added = {name: value for name, value in per_post.items() if _is_computable(value, windows.posts.columns)}
-    posts = windows.posts.with_columns(**added)
-    usable = [feature for feature in features if feature.fits(posts.columns)]
-    rows = posts.lazy().group_by(ACCOUNT).agg(_expressions(usable, posts.columns)).collect()
+    posts, columns = windows.posts.lazy(), windows.posts.columns
+    for name, value in per_post.items():
+        if _is_computable(value, columns):
+            posts, columns = posts.with_columns(value.alias(name)), [*columns, name]
+    usable = [feature for feature in features if feature.fits(columns)]
+    # Only the columns that are read get computed. Streaming gains nothing on a shard, and takes longer to start.
+    rows = posts.group_by(ACCOUNT).agg(_expressions(usable, columns)).collect(engine="in-memory")
     return _table(usable, windows.per_account(rows), len(windows), source)
 
 
@@ -185,25 +201,27 @@ def simpson_index(values: pl.Expr, at_least: int = MIN_SAMPLE_SIZE) -> pl.Expr:
 
 
 def _is_computable(expression: pl.Expr | None, columns: Sequence[str]) -> TypeGuard[pl.Expr]:
-    return expression is not None and set(expression.meta.root_names()) <= set(columns)
+    return expression is not None and all(name in columns for name in expression.meta.root_names())
 
 
 def _expressions(features: Sequence[Feature], columns: Sequence[str]) -> Iterator[pl.Expr]:
     for feature in features:
-        parts = {"": feature.expression, _QUOTE: feature.quote, _CONDUCT: feature.conduct}
+        parts = {"": feature.expression, _QUOTE: feature.quote, _CONDUCT: feature.conduct, _POSTS: feature.posts}
         yield from (
             part.alias(feature.name + suffix) for suffix, part in parts.items() if _is_computable(part, columns)
         )
 
 
 def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, source: Source) -> FeatureTable:
-    scalars = {feature.name: rows[feature.name].cast(pl.Float64).to_numpy() for feature in features}
+    names = [feature.name for feature in features]
+    values = rows[names].cast(pl.Float64).to_numpy().T if names else np.zeros((0, accounts))
     # Rounded, since the last digits of a sum depend on how it was split among threads.
     return FeatureTable(
         accounts,
-        {name: np.where(np.isfinite(values), values.round(9), np.nan) for name, values in scalars.items()},
+        dict(zip(names, np.where(np.isfinite(values), values.round(9), np.nan), strict=True)),
         descriptions={feature.name: feature.description for feature in features},
         traits={feature.name: feature.traits(source) for feature in features},
         quotes={name.removesuffix(_QUOTE): rows[name] for name in rows.columns if name.endswith(_QUOTE)},
         conduct={name.removesuffix(_CONDUCT): rows[name] for name in rows.columns if name.endswith(_CONDUCT)},
+        counted={name.removesuffix(_POSTS): rows[name] for name in rows.columns if name.endswith(_POSTS)},
     )

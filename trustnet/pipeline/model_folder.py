@@ -91,7 +91,7 @@ class TrainingInfo:
     @property
     def scope(self) -> CrawlScope | None:
         """The scope of the training crawl. None for a general model, whose features hold in any crawl."""
-        return CrawlScope.of(self.depth, self.columns) if self.sets == 1 else None
+        return CrawlScope(self.depth, frozenset(self.columns)) if self.sets == 1 else None
 
     def has_seen(self, users: pl.DataFrame) -> np.ndarray:
         """Return whether the model was trained on the label of each of `users`."""
@@ -215,7 +215,7 @@ def load_model(folder: Path) -> Model:
         elif manifest.pop("checksum") != _own_checksum(manifest):
             raise ValueError(f"{MANIFEST} has changed")
         method = validated(Method, manifest["method"], f"The model {folder}")
-        summaries = {
+        summaries: Json = {
             name: load_state(kind, folder / "head" / name, json.loads(files[path].read_bytes()))
             for name, kind in _SUMMARIES.items()
             if (path := f"head/{name}/{STATE_FILE}") in manifest["checksums"]

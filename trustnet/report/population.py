@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from trustnet.detector import Detector
+from trustnet.features.table import EMBEDDING
 from trustnet.heads.scaling import Scaler
 from trustnet.heads.spectral.head import SpectralHead
 from trustnet.heads.svm.credibility_space import AXES, CredibilitySpace
@@ -13,7 +14,7 @@ from trustnet.report.charts import COLOURS, PALETTE, Chart, chart, escape_html, 
 from trustnet.report.report_data import ReportData
 from trustnet.report.rhythm import GAP_NAMES, mean_share
 
-_SAMPLE, _MIN_ACCOUNTS = 3000, 12
+_MIN_ACCOUNTS = 12
 _CLUSTERS, _HEAT_ROWS = 4, 14
 
 
@@ -32,12 +33,11 @@ def patterns(report: ReportData, shares: dict[str, np.ndarray]) -> Iterator[Char
 
     `shares` is from `rhythms`.
     """
-    by_id = report.accounts.users["user_id"].arg_sort().to_numpy()
-    sample = np.random.default_rng(0).permutation(by_id)[:_SAMPLE]
-    drawn = f" It shows a random {_SAMPLE:,} accounts." * (len(by_id) > _SAMPLE)
+    sample = report.sample
+    drawn = f" It shows a random {len(sample):,} accounts." * (len(report) > len(sample))
     if len(sample) >= _MIN_ACCOUNTS:
         yield from _clusters(report, sample, drawn)
-    if "gaps" in shares:
+    if "gaps" in shares and shares["gaps"].any():
         verdict = report.scores["verdict"].to_numpy()
         gaps = {name: shares["gaps"][verdict == name] for name in COLOURS}
         lines = [
@@ -51,13 +51,13 @@ def patterns(report: ReportData, shares: dict[str, np.ndarray]) -> Iterator[Char
 
 
 def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Chart]:
-    table = report.table.take(sample)
-    if len(names := table.known_scalars()) < 2:
+    table = Detector("embeddings", device=report.detector.device).feature_table(report.of_rows(sample))
+    if len(names := table.known_scalars()) < 2 or not table.vectors[EMBEDDING].present.any():
         return
-    head = SpectralHead(clusters=_CLUSTERS)
+    head = SpectralHead(clusters=_CLUSTERS, space="embeddings")
     clusters = head.fit_assign(table, pl.repeat(None, len(table), dtype=pl.String, eager=True))
     scaled = Scaler.fit(table.matrix(names)).transform(table.matrix(names))
-    projected = scaled @ np.linalg.svd(scaled - scaled.mean(0), full_matrices=False)[2][:2].T
+    projected = head.embed(table)[:, :-3:-1]  # the principal components, with the largest last
     cluster_ids = range(len(head.summaries))
     dots = [
         _dots(
@@ -70,7 +70,7 @@ def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Ch
         for n in cluster_ids
     ]
     hidden = {"showticklabels": False, "zeroline": False}
-    note = f"The two main directions of the signals. Clusters follow behaviour, and need not follow verdicts.{drawn}"
+    note = f"The two main directions of the embeddings. Clusters follow behaviour, and need not follow verdicts.{drawn}"
     yield chart("Accounts by cluster", note, dots, xaxis=hidden, yaxis=hidden)
     means = np.array([scaled[clusters == n].mean(0) for n in cluster_ids]).T
     rows = np.argsort(np.ptp(means, axis=1))[-_HEAT_ROWS:]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from trustnet.data.accounts import Accounts
 from trustnet.data.io.picture_files import report_unread
 from trustnet.data.windows import Windows
 from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup, Feature, over_users
@@ -27,6 +28,9 @@ FEATURES = [
 
 class AvatarFeatures(CrossAccountGroup):
     """Whether an avatar is blank, and how many other accounts have a near-duplicate of it."""
+
+    def applies_to(self, accounts: Accounts) -> bool:
+        return "avatar" in accounts.users
 
     def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
         if "avatar" not in users:

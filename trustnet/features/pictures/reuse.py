@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from trustnet.data.accounts import Accounts
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import MIN_ACCOUNTS_TO_COMPARE, CrossAccountGroup, Feature, over_posts
 from trustnet.features.pictures.near_duplicates import near_duplicate_keys, picture_hashes
@@ -34,6 +35,9 @@ FEATURES = [
 
 class PictureReuseFeatures(CrossAccountGroup):
     """Near-duplicates among the pictures of original posts. A repost shows someone else's picture, and is left out."""
+
+    def applies_to(self, accounts: Accounts) -> bool:
+        return "images" in accounts.posts
 
     def compare(self, users: pl.DataFrame, shards: Iterable[tuple[int, Windows]]) -> FeatureTable:
         parts = []

@@ -1,18 +1,23 @@
 """A linear model on one vector feature: an embedding, or counts of n-grams."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from trustnet.features.stored_rows import SparseRows, in_memory, row_blocks, row_lengths
 from trustnet.features.table import FeatureTable, VectorFeature
 
 _DENSE_PENALTY, _SPARSE_PENALTY = 1.0, 0.1  # for rows of about unit length
 _ACCOUNTS_PER_NGRAM = (3, 6)  # the least, in a small set and in a large one
+_MAX_ENTRIES_IN_MEMORY = 30_000_000  # the exact solver takes about 40 bytes for each
+_ENTRIES_TO_FIT, _ENTRIES_TO_SCORE = 4_000_000, 200_000  # at once
+_EPOCHS, _LEARNING_RATE = 2, 0.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LinearModel:
     """A ridge classifier on one vector feature. An account that lacks the feature scores zero.
 
@@ -42,10 +47,12 @@ class LinearModel:
             columns = np.flatnonzero(values.std(0) > 1e-6)
             scale = 1 / (values[:, columns].std(0) * np.sqrt(len(columns)))
         else:
-            accounts = np.bincount(values.indices, minlength=values.shape[1])
+            accounts = np.zeros(values.shape[1], np.int64)
+            for _, rows in row_blocks(values, _ENTRIES_TO_FIT):
+                accounts += np.bincount(rows.indices, minlength=len(accounts))
             columns = np.flatnonzero(accounts >= np.clip(values.shape[0] // 50, *_ACCOUNTS_PER_NGRAM))
             scale = np.log((1 + values.shape[0]) / (1 + accounts[columns])) + 1
-            enough = float(np.quantile(np.diff(values.indptr), 0.02))
+            enough = float(np.quantile(row_lengths(values), 0.02))
         return cls(name, columns.astype(np.int32), scale.astype(np.float32), enough, np.zeros(len(columns)), 0.0)
 
     def fit(self, table: FeatureTable, is_fake: np.ndarray) -> Self | None:
@@ -56,29 +63,25 @@ class LinearModel:
         from sklearn.linear_model import RidgeClassifier
 
         vector = table.vectors[self.name]
-        if len(np.unique(is_fake[vector.present])) < 2 or not len(self.columns):
+        if len(np.unique(is_fake := is_fake[vector.present])) < 2 or not len(self.columns):
             return None
-        model = RidgeClassifier(
-            _DENSE_PENALTY if vector.is_dense else _SPARSE_PENALTY, class_weight="balanced", tol=1e-3
-        )
-        model.fit(self._scaled(vector.values[vector.present]).astype(np.float64), is_fake[vector.present])
+        values = vector.values[vector.present]
+        if vector.is_dense:
+            rows, penalty = self._standardised(values), _DENSE_PENALTY
+        elif row_lengths(values).sum() <= _MAX_ENTRIES_IN_MEMORY:
+            rows, penalty = self._tf_idf(in_memory(values))[:, self.columns], _SPARSE_PENALTY
+        else:
+            return self._fit_by_sgd(values, is_fake)
+        model = RidgeClassifier(penalty, class_weight="balanced", tol=1e-3).fit(rows.astype(np.float64), is_fake)
         return replace(self, coefficients=model.coef_.ravel().astype(np.float32), intercept=model.intercept_.item())
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         """Return the score of each account of `table`."""
         if (vector := table.vectors.get(self.name)) is None:
             return np.zeros(len(table))
-        if vector.is_dense:
-            scores = self._scaled(vector.values) @ self.coefficients.astype(np.float64)
-        else:  # as `_scaled` would give, without its slow choice of columns
-            scale, weights = np.zeros((2, vector.values.shape[1]), np.float32)
-            scale[self.columns], weights[self.columns] = self.scale, self.scale * self.coefficients
-            counts = vector.values
-            rows = sparse.csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), counts.shape)
-            scores = rows @ weights
-            rows.data **= 2
-            scores = scores / np.sqrt(rows @ scale**2).clip(1e-12).astype(np.float64)
-        return np.where(vector.present, scores + self.intercept, 0)
+        if self not in vector.scores:
+            vector.scores[self] = np.where(vector.present, self._products(vector) + self.intercept, 0)
+        return vector.scores[self]
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Return the scores for `table` as the contribution of the one feature."""
@@ -88,13 +91,63 @@ class LinearModel:
         """Return how much of the feature each account of `table` has, from 0 to 1."""
         if (vector := table.vectors.get(self.name)) is None:
             return np.zeros(len(table))
-        return vector.present * (1.0 if vector.is_dense else np.minimum(np.diff(vector.values.indptr) / self.enough, 1))
+        return vector.present * (1.0 if vector.is_dense else np.minimum(row_lengths(vector.values) / self.enough, 1))
 
-    def _scaled(self, values: Any) -> Any:
-        """Dense values are standardised; sparse counts become TF-IDF rows of unit length."""
-        rows = values[:, self.columns]
-        if isinstance(rows, np.ndarray):
-            return rows * self.scale
-        rows.data = (1 + np.log(rows.data)) * self.scale[rows.indices]
-        rows.data /= np.repeat(np.sqrt(rows.power(2).sum(1)), np.diff(rows.indptr))
-        return rows
+    def _fit_by_sgd(self, counts: SparseRows, is_fake: np.ndarray) -> Self:
+        """Minimise the same loss by averaged stochastic gradient descent, with one block of rows in memory."""
+        from sklearn.linear_model import SGDRegressor
+
+        # Averaging and stopping early take the place of the penalty.
+        model = SGDRegressor(penalty=None, learning_rate="constant", eta0=_LEARNING_RATE, average=True, shuffle=False)
+        sizes, rng = np.bincount(is_fake), np.random.default_rng(0)
+        weights = (sizes.min() / sizes)[is_fake.astype(int)]  # none above 1, or a step could overshoot
+        for _ in range(_EPOCHS):
+            order = rng.permutation(len(is_fake))  # ids, and so the rows, often run by class
+            for rows, block in row_blocks(counts[order], _ENTRIES_TO_FIT):
+                own = order[rows]
+                model.partial_fit(self._tf_idf(block).astype(np.float64), 2.0 * is_fake[own] - 1, weights[own])
+        coefficients = model.coef_[self.columns].astype(np.float32)
+        return replace(self, coefficients=coefficients, intercept=model.intercept_.item())
+
+    def _products(self, vector: VectorFeature) -> np.ndarray:
+        if vector.is_dense:
+            return self._standardised(vector.values) @ self.coefficients.astype(np.float64)
+        products = np.zeros(len(vector.present))
+        for rows, counts in row_blocks(vector.values, _ENTRIES_TO_SCORE):
+            values, coefficients = self._entries(counts)
+            products[rows] = _row_sums(values * coefficients, counts) / _norms(values, counts)
+        return products
+
+    def _standardised(self, values: np.ndarray) -> np.ndarray:
+        return values[:, self.columns] * self.scale
+
+    def _tf_idf(self, counts: sparse.csr_array) -> sparse.csr_array:
+        """Return rows of unit length, with zeros in the columns that are not used."""
+        values = self._entries(counts)[0]
+        values /= np.repeat(_norms(values, counts), np.diff(counts.indptr))
+        return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
+
+    def _entries(self, counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+        """Return the TF-IDF value and the coefficient of each entry of `counts`."""
+        if (width := counts.shape[1]) not in self._by_column:
+            table = np.zeros((width, 2), np.float32)  # side by side, so that one read from memory gives both
+            table[self.columns] = np.column_stack([self.scale, self.coefficients])
+            self._by_column[width] = table
+        scale, coefficients = self._by_column[width].take(counts.indices, 0).T
+        return (1 + np.log(counts.data)) * scale, coefficients
+
+    @cached_property
+    def _by_column(self) -> dict[int, np.ndarray]:
+        """The scale and the coefficient of every column, by the feature's width, which a model does not store."""
+        return {}
+
+
+def _norms(values: np.ndarray, rows: sparse.csr_array) -> np.ndarray:
+    return np.sqrt(_row_sums(values**2, rows)).clip(1e-12)
+
+
+def _row_sums(values: np.ndarray, rows: sparse.csr_array) -> np.ndarray:
+    """Add up `values`, one for each entry of `rows`, by row."""
+    sums, is_filled = np.zeros(rows.shape[0], values.dtype), np.diff(rows.indptr) > 0
+    sums[is_filled] = np.add.reduceat(values, rows.indptr[:-1][is_filled])
+    return sums
