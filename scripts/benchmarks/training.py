@@ -35,7 +35,8 @@ def training_data(folder: Path) -> dict[str, Path]:
         folder / "kinds.csv"
     )
     tables = {"domain": folder / "texts.csv", "forgery_hifi_net": folder / "kinds.csv"}
-    return dict.fromkeys(["domain", "consistency", "forgery_hifi_net", "sidn", "deeptrust_mlp"], folder) | tables
+    names = ["account", "domain", "consistency", "forgery_hifi_net", "sidn", "deeptrust_mlp"]
+    return dict.fromkeys(names, folder) | tables
 
 
 def steps(device: str) -> Iterator[Row]:
