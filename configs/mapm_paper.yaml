@@ -4,6 +4,8 @@ features:
   profile:
   content:
   topics:
+    min_probability: 0
+    precision: float32
   intervals:
   images:
     consistency:

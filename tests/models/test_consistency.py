@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import open_clip
@@ -8,13 +9,16 @@ import tiny_models
 import torch
 import transformers
 from PIL import Image
+from pytorch_lightning import Trainer
 from sklearn.metrics import roc_auc_score
 
 from trustnet import InputError
 from trustnet.core.shipped import CONFIGS
+from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.data.batches.pretrained import Pretrained
 from trustnet.encoding.captions import sentence_windows
 from trustnet.features.pictures.group import ImageFeatures
+from trustnet.models.consistency.module import ConsistencyModule
 from trustnet.models.consistency.pegasus import PegasusWordPiece
 from trustnet.models.consistency.summariser import Summariser
 from trustnet.models.optimisation import contrastive_loss
@@ -65,7 +69,7 @@ def library_logits(name, folder, pictures):
 
 @pytest.mark.parametrize("name", ["siglip", "chinese_clip", "open_clip"])
 def test_scores_are_the_diagonal_of_the_librarys_own_logits(dual_encoders, data, tmp_path, name, monkeypatch):
-    monkeypatch.setattr("trustnet.encoding.inference.cpu_flags", lambda: ["avx512_bf16"])  # for its own attention
+    monkeypatch.setattr("trustnet.models.inference.cpu_flags", lambda: ["avx512_bf16"])  # for its own attention
     pictures = [Image.open(data / f"images/{number}.jpg").resize((96, 48)) for number in range(2)]
     for number, picture in enumerate(pictures):
         picture.save(tmp_path / f"{number}.png")
@@ -75,6 +79,17 @@ def test_scores_are_the_diagonal_of_the_librarys_own_logits(dual_encoders, data,
     for precision, tolerance in (("float32", 0.01), ("bfloat16", 0.2)):
         found = scores(dual_encoders[name], tmp_path, ["0.png", "1.png"], TEXTS, precision)
         np.testing.assert_allclose(found, expected, atol=tolerance)
+
+
+def test_the_module_predicts_the_scores_of_the_feature(dual_encoders, data, tmp_path):
+    names = [Path(shutil.copy(data / f"images/{number}.jpg", tmp_path)).name for number in range(2)]
+    pl.DataFrame({"image": names, "text": TEXTS}).write_csv(tmp_path / "pairs.csv")
+    module, pairs = (
+        ConsistencyModule(**dual_encoders["siglip"], layers=1),
+        WindowDataModule(tmp_path / "pairs.csv", ["pairs"]),
+    )
+    (found,) = Trainer(logger=False).predict(module, pairs)
+    np.testing.assert_allclose(found, scores(dual_encoders["siglip"], tmp_path, names, TEXTS), atol=0.01)
 
 
 def test_a_model_without_weights_is_refused(dual_encoders, data, tmp_path):

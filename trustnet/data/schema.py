@@ -71,7 +71,7 @@ USERS = Schema(
     required=("user_id",),
     columns=_columns(
         {
-            "id": "user_id label fold group_id",
+            "id": "user_id label fold group_id avatar",
             "text": "screen_name name description location url gender birthday education company occupation "
             "hometown tags",
             "time": "observed_at created_at",

@@ -57,6 +57,9 @@ class FeatureGroup(Settings, ABC):
         """Return whether the input `accounts` can give any of these features. If not, the group is not run."""
         return True
 
+    def announce(self, accounts: Accounts, shards: Iterable[Windows], device: str) -> None:
+        """Before any work on the input `accounts`, log what its `shards` will cost on `device`, if that is much."""
+
     def save(self, folder: Path) -> dict[str, Any]:
         """Write any weights into `folder`, and return the settings that reproduce these features."""
         return self.model_dump()

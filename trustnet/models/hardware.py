@@ -50,7 +50,7 @@ def pick_dtype(device: torch.device, precision: Precision = "auto") -> torch.dty
 
 
 def picks_int8(device: torch.device, precision: Precision) -> bool:
-    """Return whether the linear layers of text encoders are quantised to int8.
+    """Return whether the linear layers of encoders are quantised to int8.
 
     Args:
         device: Where the model runs.

@@ -133,6 +133,9 @@ class Extraction:
         device = self.cluster.worker_device(self.device) if self.cluster else self.device
         work = _Work(replace(self, groups=groups, device=device), finish, self.scope(shards.whole))
         wanted = np.ones(shards.whole.users.height, bool) if wanted is None else wanted
+        for group in groups.values():
+            masks = ((shard, wanted[shard.first : shard.first + shard.accounts.users.height]) for shard in shards.parts)
+            group.announce(shards.whole, (_some_windows(self.window, *each) for each in masks), device)
         if self.cluster is None and len(shards.parts) == 1 and wanted.all():
             yield work((lambda: self.windows(shards.parts[0].load()), {}))
             return

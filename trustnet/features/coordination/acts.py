@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from trustnet.core.workers import Workers
-from trustnet.data.io.picture_files import picture_keys
 from trustnet.data.post_text import EMOJI, LINK, MENTION, lowercase
 from trustnet.data.sharded_windows import ShardedWindows, WindowShard, as_sharded
 from trustnet.data.spill import Block, load_blocks, map_array, spill, spill_array, spill_by_key
@@ -17,6 +16,7 @@ from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.coordination.moments import as_moments, timed_posts
 from trustnet.features.coordination.sharers import count_sharers, partitions
 from trustnet.features.coordination.texts import by_likeness
+from trustnet.features.pictures.near_duplicates import near_duplicate_keys, picture_hashes
 
 _MIN_TEXT_BYTES = 24  # anyone may say "good morning"
 _MAX_TEXT_CHARACTERS = 500
@@ -86,6 +86,7 @@ def store_acts(shards: ShardedWindows, examples: bool = False) -> StoredActs:
     for kind in dict.fromkeys(kind for shard in found for kind in shard.by_kind):
         having = [shard for shard in found if kind in shard.by_kind]
         blocks = [shard.by_kind[kind] for shard in having]
+        blocks = _by_near_duplicates(workers.scratch, blocks) if kind == "pictures" else blocks
         if kind == "texts":
             by_kind |= by_likeness(workers, blocks, zip(*(shard.letters for shard in having), strict=True))
         elif kind == "moments":
@@ -109,6 +110,13 @@ def _read_shard(folder: Path, ranges: np.ndarray, examples: bool, shard: WindowS
         rows = rows.drop("letters", *["example"] * (not examples), strict=False)
         found.by_kind[kind] = spill(folder, rows.with_columns(pl.col(ACCOUNT) + shard.first))
     return found
+
+
+def _by_near_duplicates(folder: Path, shards: Sequence[Block]) -> list[Block]:
+    """Replace each picture's hash by a number that its near-duplicates in all shards share."""
+    hashes = pl.concat(shard.load()["act"].unique() for shard in shards).unique()
+    key = pl.col("act").replace_strict(hashes, near_duplicate_keys(hashes), return_dtype=pl.UInt64)
+    return [spill(folder, shard.load().with_columns(key)) for shard in shards]
 
 
 def _one_per_post(workers: Workers, shards: Sequence[Block]) -> list[Block]:
@@ -140,11 +148,8 @@ def _acts(windows: Windows) -> Iterator[tuple[str, pl.DataFrame]]:
         yield "links", links.drop_nulls().with_columns(act=pl.col("example").str.strip_chars_end(".,;:!?)").hash())
     if "images" in posts:
         pictures = posts.select(ACCOUNT, "post", example="images").explode("example").drop_nulls()
-        names = pictures["example"].unique()
-        keys = names.to_frame().with_columns(
-            act=pl.Series(picture_keys(windows.folder, names.to_list()), dtype=pl.Binary)
-        )
-        yield "pictures", pictures.join(keys.filter(pl.col("act") != b""), "example").with_columns(pl.col("act").hash())
+        hashes = picture_hashes(windows.folder, pictures["example"].unique().to_list())
+        yield "pictures", pictures.join(hashes.select(example="image", act="hash"), "example")
     if "repost_of" in posts:
         # The column names an author. To repost one again and again is to follow them, which is no single act.
         reposts = posts.select(ACCOUNT, example="repost_of").drop_nulls().unique(keep="none")
