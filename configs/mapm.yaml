@@ -6,6 +6,7 @@ features:
   profile:
   content:
   topics:
+    min_probability: 0  # every post votes, as in the paper
     precision: float32  # int8 moves posts between topics, which costs the clusters accuracy
   intervals:
   images:

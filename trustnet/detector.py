@@ -20,7 +20,7 @@ from trustnet.data.windows import Windows
 from trustnet.features.table import FeatureTable
 from trustnet.heads.base import Ability, Head, Prediction
 from trustnet.pipeline.config import Config, RunSettings, method_keys
-from trustnet.pipeline.extraction import ByGroup, Result, join_tables
+from trustnet.pipeline.extraction import ByGroup, join_tables
 from trustnet.pipeline.false_alarms import ThresholdOptions
 from trustnet.pipeline.learning import finetuned_model, fitted_model
 from trustnet.pipeline.method import Method
@@ -345,7 +345,7 @@ class Detector:
     def _runner(self) -> ModelRunner:
         return ModelRunner(self.model, self.run, self.device)
 
-    def _map_for_scoring(self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
+    def _map_for_scoring[Result](self, data: Data, finish: Callable[[Windows, ByGroup], Result]) -> list[Result]:
         with self._runner.scorer(data) as scorer:
             return scorer.extraction.map(scorer.shards, finish)
 

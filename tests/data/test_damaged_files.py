@@ -6,12 +6,12 @@ import io
 import json
 import logging
 import zipfile
+from compression import zstd
 from datetime import UTC, datetime
 
 import polars as pl
 import pytest
 import xlsxwriter
-from compression import zstd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

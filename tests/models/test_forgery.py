@@ -95,6 +95,6 @@ def test_hifi_net_learns_scores_and_masks(tiny_forgery, dual_encoders, tmp_path)
 def test_the_probe_against_scikit_learn(classes):
     labels = torch.tensor(classes * 40)
     vectors = noise(0, 120)[0, : len(labels), :20] / 50 + labels[:, None]
-    reference = make_pipeline(StandardScaler(), LogisticRegression(C=0.003)).fit(vectors, labels)
+    reference = make_pipeline(StandardScaler(), LogisticRegression(alpha=1 / 0.003)).fit(vectors, labels)
     found = forgery_score(torch.zeros(len(labels)), vectors, fit_probe(vectors, labels, 3))
     np.testing.assert_allclose(found, 1 - reference.predict_proba(vectors)[:, 0], atol=0.01)

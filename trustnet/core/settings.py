@@ -1,7 +1,7 @@
 """The base of everything that a config sets."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -14,10 +14,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-SettingsType = TypeVar("SettingsType", bound=Settings)
-
-
-def validated(kind: type[SettingsType], settings: Mapping[str, Any], source: str) -> SettingsType:
+def validated[Kind: Settings](kind: type[Kind], settings: Mapping[str, Any], source: str) -> Kind:
     """Validate settings, and raise an `InputError` that names the first bad one.
 
     Args:

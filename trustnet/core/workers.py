@@ -7,14 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import polars as pl
 
 from trustnet.core.signals import exit_on_signals
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _MAX_THREADS = 4  # each holds a shard in memory, and polars spreads its own work over all cores anyway
 
@@ -36,7 +33,7 @@ class Workers:
     start: Callable[[Callable[[Any], Any], Any], Callable[[], Any]] | None = None
     is_remote: bool = False
 
-    def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    def map[Task, Result](self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Yield the result of `work` on each of `tasks`, in order. They run at most `count` tasks ahead."""
         if self.start is None:
             yield from map(work, tasks)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import polars as pl
 
@@ -23,8 +22,8 @@ from trustnet.data.schema import FOLLOWS, POSTS
 from trustnet.data.sources import Frame, from_frames, from_path, read_labels
 from trustnet.data.summary import ReadSummary
 
-Data: TypeAlias = "str | PathLike[str] | Accounts | Frame | Mapping[str, Frame]"
-Labels: TypeAlias = "bool | str | PathLike[str] | Frame"
+type Data = str | PathLike[str] | Accounts | Frame | Mapping[str, Frame]
+type Labels = bool | str | PathLike[str] | Frame
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
@@ -27,7 +27,7 @@ from trustnet.data.summary import ReadSummary
 if TYPE_CHECKING:
     import pandas as pd
 
-Frame: TypeAlias = "pl.DataFrame | pd.DataFrame"
+type Frame = pl.DataFrame | pd.DataFrame
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import xxhash
@@ -18,7 +17,6 @@ from trustnet.core.console import log
 from trustnet.core.errors import InputError
 
 Vectors = NDArray[np.float16]
-Result = TypeVar("Result")
 
 _DEFAULT_LIMIT = "20GB"
 _KEYS_PER_QUERY = 900  # under every SQLite build's limit on parameters
@@ -119,7 +117,7 @@ def _seal(key: bytes, value: bytes) -> bytes:
     return xxhash.xxh3_64_digest(key + value) + value
 
 
-def _with_database(path: Path, work: Callable[[sqlite3.Connection], Result]) -> Result | None:
+def _with_database[Result](path: Path, work: Callable[[sqlite3.Connection], Result]) -> Result | None:
     """One transaction. None if the file was damaged, which removes it, or if another run removed it meanwhile."""
     path.parent.mkdir(_PRIVATE_FOLDER, parents=True, exist_ok=True)
     with suppress(FileExistsError):  # SQLite would let every user read it. Its journal takes the file's mode

@@ -4,14 +4,13 @@ import json
 from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 from safetensors.numpy import load, save
 
 from trustnet.core.errors import InputError
 
-State = TypeVar("State")
 Json = dict[str, Any]
 
 STATE_FILE, _ARRAYS_FILE = "state.json", "arrays.safetensors"
@@ -37,7 +36,7 @@ def save_state(state: Any, folder: Path) -> None:
     (folder / _ARRAYS_FILE).write_bytes(save(arrays))
 
 
-def load_state(kind: type[State], folder: Path, state: Json) -> State:
+def load_state[State](kind: type[State], folder: Path, state: Json) -> State:
     """Rebuild a saved dataclass. Only type annotations decide what is built, so the files cannot name code to run.
 
     Args:

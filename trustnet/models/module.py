@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 import torch
 from pytorch_lightning import LightningModule
@@ -19,8 +19,6 @@ from trustnet.data.batches.datamodule import WindowDataModule
 from trustnet.models.network import Network
 from trustnet.models.optimisation import warm_up_and_decay
 from trustnet.models.weights import Weights, stored_name
-
-Net = TypeVar("Net", bound=Network)
 
 
 @contextmanager
@@ -42,7 +40,7 @@ def quiet_lightning() -> Iterator[None]:
                 logger.setLevel(level)
 
 
-class NetworkModule(LightningModule, ABC, Generic[Net]):
+class NetworkModule[Net: Network](LightningModule, ABC):
     """A Lightning module that sizes its network from the data, and logs `train_loss` and `val_loss`.
 
     Its `forward` takes a batch, and returns what `Trainer.predict` gives for it.

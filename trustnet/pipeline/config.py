@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import yaml
 from pydantic import Field
@@ -13,7 +13,7 @@ from trustnet.core.settings import Settings, validated
 from trustnet.data.layout import Layout
 from trustnet.pipeline.distributed import RayCluster
 
-Config: TypeAlias = str | PathLike[str] | Mapping[str, Any]
+type Config = str | PathLike[str] | Mapping[str, Any]
 
 
 class RunSettings(Settings):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import or_
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,7 +25,6 @@ from trustnet.features.table import FeatureTable
 from trustnet.pipeline.distributed import RayCluster
 from trustnet.pipeline.method import WindowSettings
 
-Result = TypeVar("Result")
 ByGroup = dict[str, FeatureTable]
 _Task = tuple[Callable[[], Windows], ByGroup]  # gives a shard's windows, beside its features that are ready
 
@@ -86,7 +85,7 @@ class Extraction:
         depth = accounts.coverage.depth and min(accounts.coverage.depth, self.window.max_posts)
         return CrawlScope(depth, frozenset(columns_of(accounts)))
 
-    def map(
+    def map[Result](
         self, shards: Shards, finish: Callable[[Windows, ByGroup], Result], wanted: np.ndarray | None = None
     ) -> list[Result]:
         """Compute the features of each of `shards`, and return what `finish` makes of them, in order.
@@ -126,7 +125,7 @@ class Extraction:
             [name for name in self.groups if name in nonempty],
         )
 
-    def _each_shard(
+    def _each_shard[Result](
         self, shards: Shards, finish: Callable[[Windows, ByGroup], Result], wanted: np.ndarray | None
     ) -> Iterator[Result]:
         groups = {name: group for name, group in self.groups.items() if group.applies_to(shards.whole)}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,7 @@ from trustnet.data.labels import GENUINE
 from trustnet.data.schema import LABELS, Schema
 from trustnet.report.report_data import ReportData
 
-AccountIds: TypeAlias = "str | PathLike[str] | Iterable[str | int]"
+type AccountIds = str | PathLike[str] | Iterable[str | int]
 
 MAX_LISTED = 250_000
 _POSTS_IN_ALL, _LISTS_PER_ACCOUNT, _POSTS_PER_LIST = 200_000, 4, (2, 10)

@@ -17,7 +17,7 @@ _FIRST_YEAR = 2000  # posts imported from other platforms are older than Bluesky
 def _time(written: Any) -> datetime | None:
     try:
         time = datetime.fromisoformat(written)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return time.replace(tzinfo=time.tzinfo or UTC) if time.year >= _FIRST_YEAR else None
 

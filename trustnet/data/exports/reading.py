@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 
@@ -19,8 +19,6 @@ from trustnet.data.io.records import records
 from trustnet.data.io.tables import conform
 from trustnet.data.layout import Layout, Rule
 from trustnet.data.schema import SCHEMAS, USERS, plain
-
-Rows = TypeVar("Rows", Row, RawPiece)
 
 NOTHING_PUBLIC = "no account or public post"
 _FRAMES_AT_ONCE = 500  # each column of a frame takes a few kilobytes, however few its rows
@@ -114,7 +112,7 @@ class Reading:
         """The pieces of all the files. `rows_in` gives the rows of one, each with its `FILE` and `ROW`."""
         return itertools.starmap(self.validated, batched(self.each_file(rows_in)))
 
-    def each_file(self, rows_in: Callable[[Path], Iterable[Rows]]) -> Iterator[Rows]:
+    def each_file[Rows: (Row, RawPiece)](self, rows_in: Callable[[Path], Iterable[Rows]]) -> Iterator[Rows]:
         """The rows, or frames, that `rows_in` gives for each file. A file that has only skipped records is left out."""
         for path in self.files():
             tables = set()

@@ -35,7 +35,7 @@ def rows_of_records(found: Iterable[Any], rows_of: RowsOf, path: Path, tally: Ta
             rows = list(rows_of(record)) if isinstance(record, dict) else []
         except KeyError as error:
             tally.add_bad(f"it has no {error}.")
-        except (TypeError, AttributeError, IndexError, ValueError, OverflowError):
+        except TypeError, AttributeError, IndexError, ValueError, OverflowError:
             tally.add_bad("it is not laid out like the others.")
         else:
             for row in rows or [(SKIPPED, {})]:

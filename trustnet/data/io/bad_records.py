@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from trustnet.core.console import log
 from trustnet.core.errors import InputError
 from trustnet.data.io.limits import MAX_BAD_SHARE, MIN_ROWS_JUDGED_ALONE
-
-Item = TypeVar("Item")
 
 
 class _Count(NamedTuple):
@@ -132,7 +130,7 @@ def counting() -> Iterator[BadRecords]:
     own.report()
 
 
-def counted(pieces: Iterator[Item]) -> Iterator[Item]:
+def counted[Item](pieces: Iterator[Item]) -> Iterator[Item]:
     """`counting` for `pieces` that are read on demand. It reports after the last one."""
     own = BadRecords()
     while True:

@@ -21,7 +21,7 @@ def read_picture(folder: Path | None, name: str) -> bytes | None:
         path = (folder / name.replace("\\", "/")).resolve()
         if path.is_relative_to(folder.resolve()) and path.is_file() and path.stat().st_size <= MAX_PICTURE_BYTES:
             return path.read_bytes()
-    except (OSError, ValueError, RuntimeError):  # a name too long, a null byte, a loop of links
+    except OSError, ValueError, RuntimeError:  # a name too long, a null byte, a loop of links
         pass
     return None
 

@@ -57,7 +57,7 @@ def parse_lines(piece: bytes, path: Path, lines: Tally) -> Iterator[tuple[int, A
         lines.total += 1
         try:
             record = _STRICT_DECODER.decode(line)
-        except (msgspec.DecodeError, ValueError):
+        except msgspec.DecodeError, ValueError:
             yield from _parse_leniently(repaired(line).decode(), lines)
         else:
             yield lines.total, record

@@ -7,6 +7,7 @@ import itertools
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,7 +15,6 @@ from typing import Any, BinaryIO
 import charset_normalizer
 import numpy as np
 import polars as pl
-from compression import zstd
 
 from trustnet.core.errors import InputError
 from trustnet.data.io.bad_records import count_cut_off, count_lines

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -27,7 +27,6 @@ _TOKEN_BUDGET = {"cpu": 768, "cuda": 65536}
 _BATCHES_PER_WRITE = 16
 _CHUNK_SIZE = 16384
 
-Item = TypeVar("Item")
 _Result = tuple[NDArray[np.int64], Vectors, list[bytes]]  # rows, their vectors, and their keys if those are new
 
 
@@ -154,7 +153,7 @@ class TextEncoder:
             )
 
 
-def _prefetch(items: Iterator[Item]) -> Iterator[Item]:
+def _prefetch[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Compute the next item on another thread while the current one is in use."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-_C = 0.003  # strong, for a few hundred pictures in as many dimensions
+_PENALTY = 1 / 0.003  # strong, for a few hundred pictures in as many dimensions
 
 
 def forged_logit(logits: Tensor) -> Tensor:
@@ -26,7 +26,7 @@ def fit_probe(vectors: Tensor, classes: Tensor, count: int) -> Tensor:
     from sklearn.linear_model import LogisticRegression
 
     mean, std = vectors.mean(0), vectors.std(0) + 1e-3
-    model = LogisticRegression(C=_C).fit(((vectors - mean) / std).numpy(), classes.numpy())
+    model = LogisticRegression(alpha=_PENALTY).fit(((vectors - mean) / std).numpy(), classes.numpy())
     weights = torch.from_numpy(model.coef_).float() / std
     probe = torch.zeros(count, vectors.shape[1] + 1)
     probe[:, -1] = -1e4  # a class without pictures is never chosen
