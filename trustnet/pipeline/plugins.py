@@ -14,7 +14,7 @@ from typing import Any, Self
 from pydantic import field_validator
 
 from trustnet.core.errors import InputError
-from trustnet.core.settings import Settings, SettingsType, validated
+from trustnet.core.settings import Settings, validated
 
 ALLOWED_MODULES = "TRUSTNET_PLUGINS"
 
@@ -61,7 +61,7 @@ class Plugin(Settings):
                 "Install its package, or add its folder to PYTHONPATH."
             ) from error
 
-    def build(self, base: type[SettingsType], source: str) -> SettingsType:
+    def build[Kind: Settings](self, base: type[Kind], source: str) -> Kind:
         """Create the plug-in, if its module is imported already or is allowed.
 
         Args:
@@ -81,7 +81,7 @@ class Plugin(Settings):
         if not (isinstance(kind, type) and issubclass(kind, base)):
             raise InputError(f"{source} names {self.class_path}, which is no subclass of {base.__name__}.")
         if inspect.isabstract(kind):
-            lacking = ", ".join(sorted(kind.__abstractmethods__))
+            lacking = ", ".join(sorted(vars(kind)["__abstractmethods__"]))
             raise InputError(f"{source} names {self.class_path}, which lacks these methods: {lacking}.")
         return validated(kind, self.init_args or {}, source)
 

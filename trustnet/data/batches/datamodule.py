@@ -82,6 +82,7 @@ class WindowDataModule(LightningDataModule):
     ) -> None:
         super().__init__()
         self.paths = list(map(Path, path if isinstance(path, list) else [path]))
+        self.name: str = ", ".join(each.name for each in self.paths)  # for messages and cards
         self.parts, self.labelled, self.genuine = parts, labelled, genuine
         self.tokenizer, self.features, self.save_prepared = tokenizer, features, save_prepared
         self.max_posts, self.max_days, self.max_tokens = max_posts, max_days, max_tokens
@@ -92,11 +93,6 @@ class WindowDataModule(LightningDataModule):
         self.framing = Framing()
         self.augment_framing = Framing()
         self.augment: Callable[[Batch], Batch] | None = None
-
-    @property
-    def name(self) -> str:
-        """The names of its inputs, for messages and cards."""
-        return ", ".join(path.name for path in self.paths)
 
     def setup(self, stage: str) -> None:
         if hasattr(self, "tensors"):
@@ -134,7 +130,7 @@ class WindowDataModule(LightningDataModule):
         """Turn one shard's `windows` into tensors, with texts cut by `tokenizer`."""
         from trustnet.data.batches import prepare
 
-        profile = self.features and prepare.feature_rows(windows.users, self._feature_table, self.features)
+        profile = prepare.feature_rows(windows.users, self._feature_table, self.features) if self.features else None
         return prepare.prepare_windows(windows, self.parts, tokenizer, profile)
 
     def _from_tables(self) -> WindowTensors:
@@ -157,7 +153,7 @@ class WindowDataModule(LightningDataModule):
         if "texts" in self.parts and self.tokenizer is None:
             raise InputError("Batches of texts need a tokenizer. Set data.tokenizer to a pretrained model.")
         source = None if self.tokenizer is None else Pretrained.pin(self.tokenizer)
-        tokenizer = source and Tokenizer(source, self.max_tokens)
+        tokenizer = Tokenizer(source, self.max_tokens) if source else None
         if self.features is not None:
             self._feature_table = read_table(self.features, FEATURE_ROWS)
         if tokenizer is not None and "texts" in self.parts and path.is_file():

@@ -45,7 +45,7 @@ def _joined(parts: Sequence[WindowTensors]) -> WindowTensors:
         joined["columns_of_posts"] = sorted({name for each in parts for name in each.columns_of_posts})
         joined["profile"] = profile = _mapped((sum(map(len, parts)), len(columns)), torch.float32).fill_(torch.nan)
         for rows, part in zip(profile.split(list(map(len, parts))), parts, strict=True):
-            rows[:, [columns.index(name) for name in part.profile_columns]] = part.profile  # type: ignore[assignment]
+            rows[:, [columns.index(name) for name in part.profile_columns]] = part.profile
     return replace(parts[0], **joined, image_names=[name for part in parts for name in part.image_names])
 
 

@@ -91,10 +91,10 @@ class Perceptron:
         rows, timeline = table.matrix(encoding.names), encoding.timeline(table)
         if not rows.size + timeline.size:
             return None
-        *arrays, intercept = fit_classifier(
+        of_scalars, of_timeline, bias, output, intercept = fit_classifier(
             lambda batch: (encoding.scalars(rows[batch]), timeline[batch]), is_fake, _HIDDEN, penalty, steps, seed
         )
-        return cls(encoding, *arrays, intercept.item())
+        return cls(encoding, of_scalars, of_timeline, bias, output, intercept.item())
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         """Return the score of each account of `table`."""

@@ -49,14 +49,13 @@ def fit_classifier(
     optimizer = torch.optim.AdamW(weights, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: warm_up_and_decay(step, steps))
     chances = np.bincount(is_fake)[is_fake.astype(int)] ** -0.5  # halfway to balanced classes
-    targets = torch.tensor(is_fake * (1 - _LABEL_SMOOTHING) + _LABEL_SMOOTHING / 2, dtype=torch.float32)
+    targets = (is_fake * (1 - _LABEL_SMOOTHING) + _LABEL_SMOOTHING / 2).astype(np.float32)
     for batch in rng.choice(len(is_fake), (steps, _BATCH_SIZE), p=chances / chances.sum()):
         scalars, timelines = map(torch.from_numpy, inputs(batch))
         units = dropout(scalars, _SCALAR_DROPOUT).flatten(1) @ of_scalars.flatten(0, 1) + bias
         units = functional.silu(units + dropout(timelines, _TIMELINE_DROPOUT) @ of_timeline)
-        loss = functional.binary_cross_entropy_with_logits(
-            dropout(units, _HIDDEN_DROPOUT) @ output + intercept, targets[batch]
-        )
+        logits = dropout(units, _HIDDEN_DROPOUT) @ output + intercept
+        loss = functional.binary_cross_entropy_with_logits(logits, torch.from_numpy(targets[batch]))
         lasso = of_scalars.flatten(1).norm(dim=1).sum() + _TIMELINE_PENALTY * of_timeline.norm()
         optimizer.zero_grad()
         (loss + penalty / len(is_fake) ** 0.5 * lasso).backward()

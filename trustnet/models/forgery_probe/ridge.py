@@ -27,7 +27,7 @@ def cross_fit(layer: nn.Linear, inputs: Tensor, targets: Tensor, folds: list[Ten
         moments.append((design.T @ (targets[rows] - predict(start, inputs[rows]))).double())
     ridge = torch.tensor([penalty] * len(mean) + [1e-3]).diag()
     gram, moment = torch.stack(grams).sum(0) + ridge, torch.stack(moments).sum(0)
-    left_out = [*zip(grams, moments, strict=True), (0, 0)]
+    left_out = [*zip(grams, moments, strict=True), (torch.zeros(()), torch.zeros(()))]
     changes = torch.stack([torch.linalg.solve(gram - own, moment - its) for own, its in left_out]).float()
     changes[:, :-1] /= std[:, None]
     changes[:, -1] -= mean @ changes[:, :-1]
