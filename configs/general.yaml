@@ -9,5 +9,6 @@ features:
   account:
     min_posts: 3
     max_posts: 32
+    mask_zeros: true
 head:
   fused:

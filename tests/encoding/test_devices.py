@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from trustnet import Detector, InputError
+from trustnet.core.workers import local_workers
 from trustnet.features.behaviour.profile import ProfileFeatures
 from trustnet.models.hardware import pick_device
 from trustnet.pipeline.distributed import RayCluster
@@ -37,6 +38,7 @@ def test_a_malformed_device_is_refused(two_gpus, name):
 def test_workers_use_the_gpu_that_ray_gave_them(two_gpus, frames, monkeypatch, device, gpus, expected):
     used, compute = set(), ProfileFeatures.compute
     monkeypatch.setattr(RayCluster, "map", lambda _, work, tasks: list(map(work, tasks)))
+    monkeypatch.setattr(RayCluster, "open_workers", lambda _: local_workers())
     monkeypatch.setattr(ProfileFeatures, "compute", lambda *given: used.add(given[-1]) or compute(*given))
     Detector(config={"ray": {"gpus_per_worker": gpus}}, device=device).features({"users": frames["users"]})
     assert used == {expected}
@@ -52,5 +54,5 @@ def test_a_local_cluster_does_not_wait_for_gpus_that_it_lacks(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", ray)
     monkeypatch.setitem(sys.modules, "ray.data", ray.data)
     with pytest.raises(InputError, match="need 2 GPUs, but there are 1"):
-        RayCluster(workers=2, gpus_per_worker=1).map(str, [0, 1])
+        next(RayCluster(workers=2, gpus_per_worker=1).map(str, [0, 1]))
     ray.shutdown.assert_called_once()

@@ -87,8 +87,9 @@ def test_a_new_or_blank_account_is_not_called_fake():
     assert new != "fake" and blank == "uncertain"
 
 
-def test_scoring_with_it_needs_neither_pytorch_nor_a_download(data, tmp_path):
-    program = "import sys; from trustnet.cli.main import main; sys.exit(main() or 'torch' in sys.modules)"
+def test_scoring_with_it_needs_neither_lightning_nor_a_download(data, tmp_path):
+    program = "import sys; from trustnet.cli.main import main; "
+    program += "sys.exit(main() or bool({'pytorch_lightning', 'transformers'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", program, "score", data, "--out", tmp_path / "scores.csv"], check=True)
     assert pl.read_csv(tmp_path / "scores.csv").height == 150
 

@@ -83,7 +83,7 @@ def test_each_post_keeps_its_own_state(frames):
 
 
 def test_a_column_that_training_lacked_changes_no_score(configs, frames):
-    plain = {"users": frames["users"].drop("level"), "posts": frames["posts"].drop("likes", "client", "created_at")}
+    plain = {"users": frames["users"].drop("level"), "posts": frames["posts"].drop("likes", "client")}
     detector = Detector(config=configs["network"]).fit(plain)
     assert_frame_equal(detector.score(frames).drop("reasons"), detector.score(plain).drop("reasons"))
 

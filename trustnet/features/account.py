@@ -35,6 +35,7 @@ class AccountFeatures(TrainedFeatures):
         checkpoint: The network's weights: a shipped name, or a folder.
         min_posts: An account with fewer posts gets no embedding.
         max_posts: How many of an account's latest posts the network reads. By default its whole window.
+        mask_zeros: Whether a zero that the crawl could have caused, such as an empty description, is read as unknown.
         timeline: Whether to give the state of each post too, and their mean.
         max_tokens: The length at which a pretrained text encoder truncates posts.
     """
@@ -46,6 +47,7 @@ class AccountFeatures(TrainedFeatures):
     checkpoint: str = "account"
     min_posts: NonNegativeInt = 0
     max_posts: PositiveInt | None = None
+    mask_zeros: bool = False
     timeline: bool = False
     max_tokens: PositiveInt = 128
 
@@ -69,8 +71,7 @@ class AccountFeatures(TrainedFeatures):
 
     def derive(self, windows: Windows, table: FeatureTable, groups: list[FeatureGroup], device: str) -> FeatureTable:
         windows, columns = with_post_columns(windows, groups, device), self.weights.settings["columns"]
-        # Training predicts these from the posts. As inputs they would make an embedding depend on the crawl's depth.
-        table = table.without([name for name in columns if table.traits_of(name).varies_with_depth])
+        table = self._named_features(table)
         if self.max_posts:
             is_latest = pl.int_range(pl.len(), 0, -1).over(ACCOUNT) <= self.max_posts
             windows = replace(windows, posts=in_batch_order(windows.posts).filter(is_latest))
@@ -88,6 +89,15 @@ class AccountFeatures(TrainedFeatures):
         by_account = posts.select(ACCOUNT, post=pl.struct(post_texts(posts), state=pl.Series(states))).group_by(ACCOUNT)
         sequences = {TIMELINE: windows.per_account(by_account.all())["post"]}
         return FeatureTable(len(windows), {}, vectors, descriptions, traits=traits, sequences=sequences)
+
+    def _named_features(self, table: FeatureTable) -> FeatureTable:
+        """Hide what describes the crawl. Training predicts the features that vary with its depth from the posts."""
+        scalars = {
+            name: np.where(own == 0, np.nan, own) if self.mask_zeros and traits.zero_may_be_unknown else own
+            for name, own in table.scalars.items()
+            if not (traits := table.traits_of(name)).varies_with_depth
+        }
+        return FeatureTable(len(table), scalars)
 
     @torch.inference_mode()
     def _run(self, tensors: WindowTensors, device: torch.device) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -81,7 +81,9 @@ def evidence(report: ReportData, selection: Selection, shared: pl.DataFrame) -> 
         if has_posts.any():
             posts = windows.posts.filter(pl.Series(has_posts).gather(windows.posts[ACCOUNT]))
             windows = replace(windows, posts=posts)
-            accounts = pl.DataFrame({ROW: rows.astype(np.uint32), "is_named": is_named}).with_row_index(ACCOUNT)
+            accounts = pl.DataFrame([pl.Series(ROW, rows, pl.UInt32), pl.Series("is_named", is_named)]).with_row_index(
+                ACCOUNT
+            )
             lists = _lists(report, selection, windows, accounts.filter(has_posts), shared)
             histograms = {name: (100 * shares).round(1) for name, shares in rhythms(windows).items()}
             by_account = (

@@ -106,7 +106,10 @@ FEATURES = [
     ),
     _share("notice", "posts deleted or hidden", pl.col("is_notice")),
     REPOSTS,
-    _share("repost_switch", "switches to or from reposting", pl.col("repost").diff().abs()),
+    replace(
+        _share("repost_switch", "switches to or from reposting", pl.col("repost").diff().abs()),
+        zero_may_be_unknown=True,
+    ),
     _share("reply", "replies", pl.col("reply_to").is_not_null()),
     *map(_received, _RESPONSES),
     *(

@@ -18,6 +18,7 @@ _NAMES = ("screen_name", "name")
 _DETAILS = ("location", "url", "gender", "birthday", "education", "company", "occupation", "hometown", "tags")
 
 _portable = partial(Feature, portable=True)
+_of_text = partial(Feature, zero_may_be_unknown=True)  # exports write an uncollected text as an empty one
 _followers, _following, _posts = pl.col("followers"), pl.col("following"), pl.col("post_count")
 _likes = pl.col("likes_given")
 _age_days = (pl.col("seen_at") - pl.col("created_at")).dt.total_seconds().clip(0) / 86400
@@ -99,7 +100,7 @@ FEATURES = [
     _portable("age_days", "age in days", _age_days, monotone_direction=-1),
     _portable("lifetime_posts_per_day", "posts a day over its life", _posts / (_age_days + 1)),
     *(
-        Feature(f"{name}_length", f"characters in the {name.replace('_', ' ')}", pl.col(name).str.len_chars())
+        _of_text(f"{name}_length", f"characters in the {name.replace('_', ' ')}", pl.col(name).str.len_chars())
         for name in _NAMES
     ),
     _portable(
@@ -110,7 +111,7 @@ FEATURES = [
         zero_may_be_unknown=True,
     ),
     *(
-        Feature(f"{name}_digits", f"digits in the {name}", pl.col(name).str.count_matches(r"\d"))
+        _of_text(f"{name}_digits", f"digits in the {name}", pl.col(name).str.count_matches(r"\d"))
         for name in ("name", "description")
     ),
     _portable(
@@ -120,14 +121,14 @@ FEATURES = [
         monotone_direction=1,
         zero_may_be_unknown=True,
     ),
-    Feature(
+    _of_text(
         "description_contact",
         "a link or contact details in the description",
         pl.col("description").str.contains(LINK) | has_contact(pl.col("description")),
         "flag",
         1,
     ),
-    *(Feature(f"has_{name}", f"{name} filled in", pl.col(name) != "", "flag") for name in _DETAILS),
+    *(_of_text(f"has_{name}", f"{name} filled in", pl.col(name) != "", "flag") for name in _DETAILS),
 ]
 
 
