@@ -151,7 +151,8 @@ def configs(tmp_path_factory, tiny_bert, tiny_domain, tiny_images):
         "images": tiny_images,
         "topics": {"checkpoint": tiny_domain, "precision": "float32"},
     }
-    quick, paths = {"network": {"steps": 40, "penalties": [0.05], "inner_folds": 3}}, {}
+    quick = {"network": {"steps": 40, "penalties": [0.05], "inner_folds": 3}, "deeptrust": {"refit_folds": None}}
+    paths = {}
     for shipped in CONFIGS.glob("*.yaml"):
         method = yaml.safe_load(shipped.read_text())
         if "head" in method:

@@ -85,13 +85,17 @@ def evidence(report: ReportData, selection: Selection, shared: pl.DataFrame) -> 
                 ACCOUNT
             )
             lists = _lists(report, selection, windows, accounts.filter(has_posts), shared)
-            histograms = {name: (100 * shares).round(1) for name, shares in rhythms(windows).items()}
+            histograms = [_percentages(name, shares) for name, shares in rhythms(windows).items()]
             by_account = (
                 lists.sort("about").group_by(ACCOUNT).agg(lists=pl.struct("about", "total", "is_ranked", "posts"))
             )
             by_account = by_account.join(_posts(windows, lists), ACCOUNT)
-            part = part.hstack(windows.per_account(by_account)).with_columns(**histograms)
+            part = part.hstack(windows.per_account(by_account)).with_columns(histograms)
         yield rows, packed(part)
+
+
+def _percentages(name: str, shares: np.ndarray) -> pl.Series:
+    return (pl.Series(name, shares) * 100).arr.eval(pl.element().round(1))
 
 
 def _lists(

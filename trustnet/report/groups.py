@@ -56,7 +56,7 @@ class Groups:
         members = _members(report)
         if members.is_empty():
             return cls(members, pl.DataFrame(), pl.DataFrame(schema={ROW: pl.UInt32, "posts": pl.List(pl.UInt32)}))
-        scored = report.scores.select("user_id", "fake_probability")[members[ROW]].hstack(members)
+        scored = report.scores.select("user_id", pl.col("fake_probability").round(4))[members[ROW]].hstack(members)
         scored = scored.sort(-pl.col("fake_probability"), "user_id").with_columns(
             place=pl.int_range(pl.len()).over("group")
         )
