@@ -141,7 +141,7 @@ def test_shipped_weights_are_small_half_precision_and_have_cards():
     files = [path for path in CHECKPOINTS.rglob("*") if path.is_file()]
     assert max(path.stat().st_size for path in files) < 30e6
     assert sum(path.stat().st_size for path in files) < 80e6
-    for name, network in {"sidn": "interval", "domain": "domain", "forgery": "forgery"}.items():
+    for name, network in {"account": "account", "sidn": "interval", "domain": "domain", "forgery": "forgery"}.items():
         assert {tensor.dtype for tensor in Weights.load(name, network).tensors.values()} == {torch.float16}
         assert f"trustnet fit --config configs/{name}.yaml" in (CHECKPOINTS / name / "README.md").read_text()
 

@@ -95,7 +95,7 @@ def evidence(report: ReportData, selection: Selection, shared: pl.DataFrame) -> 
 
 
 def _percentages(name: str, shares: np.ndarray) -> pl.Series:
-    return (pl.Series(name, shares) * 100).arr.eval(pl.element().round(1))
+    return pl.Series(name, shares).arr.eval((100 * pl.element()).round(1))
 
 
 def _lists(

@@ -234,3 +234,7 @@ follows: 关注关系
 coordination: 协同行为
 profile and posts as a whole: 资料与博文的整体特征
 pattern of its posts: 博文的整体模式
+share of pictures that it had posted before: 重复发布的图片占比
+share of pictures that other accounts post too: 与其他账号雷同的图片占比
+blank avatar: 空白头像
+other accounts with the same avatar: 使用相同头像的其他账号数

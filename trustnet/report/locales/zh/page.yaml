@@ -90,6 +90,7 @@ id: ID
 screen name: 昵称
 name: 姓名
 description: 简介
+avatar: 头像
 location: 所在地
 url: 个人网址
 gender: 性别

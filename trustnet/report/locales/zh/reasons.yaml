@@ -56,3 +56,5 @@ not known: 未知
 typical accounts: 普通账号
 posts like those of fake accounts, most of all “{text}”: 博文与虚假账号的相似，尤其是“{text}”
 posts like those of genuine accounts, most of all “{text}”: 博文与正常账号的相似，尤其是“{text}”
+"{} of {} pictures repeat an earlier one": "{1} 张图片中有 {0} 张与之前发过的重复"
+"{} of {} pictures are also posted by other accounts": "{1} 张图片中有 {0} 张其他账号也发过"
