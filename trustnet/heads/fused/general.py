@@ -40,7 +40,7 @@ _MASKED_COPIES, _GROUP_DROPOUT, _FEATURE_DROPOUT = 3, 0.3, 0.15
 _MIN_POSTS = 3
 _EMBEDDING_PENALTY = 0.3  # on standardised coordinates, for each unit of sample weight
 # Genuine accounts' embedding scores shift by about this many logits between platforms, which must not accuse them.
-_EMBEDDING_MARGIN = 0.5
+_EMBEDDING_MARGIN = 0.6
 _SOURCES = get_args(Source)
 _FULL_EVIDENCE_GAIN = 0.15  # counts alone, times alone or text alone are enough to judge by
 
