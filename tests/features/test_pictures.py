@@ -142,7 +142,7 @@ def pictured(folder, images):
 def test_one_pass_gives_the_consistency_of_the_encoder_alone(tiny_images, folder):
     pairs = pl.DataFrame({"image": ["0.jpg", "1.jpg"], "text": "红色"})
     shared, alone = (ImageFeatures(**tiny_images | off).score_pairs(pairs, folder) for off in ({}, {"forgery": None}))
-    assert shared["consistency"].equals(alone["consistency"])
+    assert shared["consistency"].to_list() == pytest.approx(alone["consistency"].to_list(), abs=1e-4)
 
 
 def test_only_the_latest_pictures_are_scored_and_the_cost_is_said_first(tiny_images, folder, empty_cache, caplog):

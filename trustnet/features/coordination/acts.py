@@ -115,8 +115,9 @@ def _read_shard(folder: Path, ranges: np.ndarray, examples: bool, shard: WindowS
 def _by_near_duplicates(folder: Path, shards: Sequence[Block]) -> list[Block]:
     """Replace each picture's hash by a number that its near-duplicates in all shards share."""
     hashes = pl.concat(shard.load()["act"].unique() for shard in shards).unique()
-    key = pl.col("act").replace_strict(hashes, near_duplicate_keys(hashes), return_dtype=pl.UInt64)
-    return [spill(folder, shard.load().with_columns(key)) for shard in shards]
+    keys = pl.DataFrame({"hash": hashes, "act": near_duplicate_keys(hashes)})
+    keyed = (shard.load().rename({"act": "hash"}).join(keys, "hash", maintain_order="left") for shard in shards)
+    return [spill(folder, rows.drop("hash")) for rows in keyed]
 
 
 def _one_per_post(workers: Workers, shards: Sequence[Block]) -> list[Block]:
