@@ -16,7 +16,7 @@ from pydantic import ByteSize, TypeAdapter, ValidationError
 from trustnet.core.console import log
 from trustnet.core.errors import InputError
 
-Vectors = NDArray[np.float16]
+type Vectors = NDArray[np.float16]
 
 _DEFAULT_LIMIT = "20GB"
 _KEYS_PER_QUERY = 900  # under every SQLite build's limit on parameters
