@@ -310,7 +310,7 @@ class Detector:
         Args:
             data: The input, in any form that `read_accounts` takes.
             thresholds: The thresholds for verdicts.
-            keep: Whether to keep the features. Otherwise the table is empty.
+            keep: Whether to keep the features. Otherwise the table has only edge keys.
         """
         with self._runner.scorer(data) as scorer:
             scored = scorer.score(thresholds, keep)

@@ -77,7 +77,7 @@ def test_int8_rounds_each_token_alone_whatever_its_size(activation, bias):
     linear, outlier_channel = torch.nn.Linear(64, 32, bias).requires_grad_(False), torch.tensor([30.0] + [1.0] * 63)
     example, tokens = activation(torch.randn(2, 50, 64)) * outlier_channel
     tokens *= torch.logspace(-2, 2, 50)[:, None]
-    layer = Int8Linear(linear, TokenScaler(example, is_shared=False))
+    layer = Int8Linear(linear, TokenScaler(example))
     together = layer(tokens)
     assert torch.equal(together, torch.cat([layer(token[None]) for token in tokens]))
     assert ((together - linear(tokens)).norm(dim=1) / tokens.norm(dim=1)).max() < 0.05

@@ -11,6 +11,7 @@ from trustnet.models.network import Backbone, cast_backbones
 
 # Model types of transformers whose attention is no more than `_attend`.
 _PLAIN_ATTENTION = ("bert", "xlm-roberta", "siglip", "chinese_clip")
+_LARGE_VOCABULARY = 100_000
 _MIN_INT8_WIDTH = 768  # in narrower layers, rounding the inputs costs more than int8 gains over bfloat16
 
 
@@ -26,12 +27,32 @@ def prepare_for_inference(
         int8: Whether to quantise their linear layers, which then pass no gradient.
     """
     has_bfloat16 = device.type == "cpu" and dtype == torch.bfloat16 and "avx512_bf16" in cpu_flags()
-    for backbone in cast_backbones(network, dtype):
-        if int8:
-            quantise_linear_layers(backbone, _MIN_INT8_WIDTH if has_bfloat16 else 0)
+    tables = _set_aside_embeddings(network, dtype) if device.type == "cpu" else {}
+    backbones = cast_backbones(network, dtype)
+    for table, weight in tables.items():
+        table.weight.data = weight
+    for backbone in backbones:
+        if int8 and quantise_linear_layers(backbone, _MIN_INT8_WIDTH if has_bfloat16 else 0) and not tables:
+            _unmap(backbone)
         if has_bfloat16 and "amx_bf16" not in cpu_flags():
             _unfuse_attention(backbone)
     return network.eval().to(device)
+
+
+def _unmap(backbone: Backbone) -> None:
+    """Copy the weights that are left. The replaced ones stay in memory for as long as any other maps their file."""
+    for tensor in (*backbone.parameters(), *backbone.buffers()):
+        tensor.data = tensor.data.clone()
+
+
+def _set_aside_embeddings(network: nn.Module, dtype: torch.dtype) -> dict[nn.Embedding, Tensor]:
+    """Take out the weights of large vocabularies. Unconverted, they stay on disk but for the rows that are read."""
+    weights = {}
+    for table in network.modules():
+        if isinstance(table, nn.Embedding) and table.num_embeddings >= _LARGE_VOCABULARY:
+            weights[table], table.weight.data = table.weight.data, torch.empty(0)
+            table.register_forward_hook(lambda _module, _inputs, rows: rows.to(dtype))
+    return weights
 
 
 def _unfuse_attention(backbone: Backbone) -> None:

@@ -1,7 +1,6 @@
 """Dynamic int8 quantisation of linear layers on x86 CPUs, with SmoothQuant and a scale for each token."""
 
 import warnings
-from collections import Counter
 
 import torch
 from torch import Tensor, nn
@@ -14,10 +13,12 @@ class TokenScaler:
 
     Args:
         example: The layer's input during calibration.
+
+    Attributes:
         is_shared: Whether several layers read this input, as query, key and value do. It is then scaled once.
     """
 
-    def __init__(self, example: Tensor, is_shared: bool) -> None:
+    def __init__(self, example: Tensor) -> None:
         tokens = example.flatten(0, -2).float()
         # SmoothQuant: outlier channels would use up the range, so half of their size moves into the weights.
         peaks = tokens.abs().amax(0)
@@ -26,7 +27,7 @@ class TokenScaler:
         smoothed = tokens * self.smoothing
         self._low = float((smoothed.amin(1) / smoothed.amax(1).clamp(min=1e-6)).median().clamp(-1, -0.01))
         self._range = torch.linspace(self._low, 1, len(peaks)) * 1.001
-        self._is_shared = is_shared
+        self.is_shared = False
         self._last: tuple[Tensor, Tensor, Tensor] | None = None
 
     def __call__(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
@@ -39,7 +40,7 @@ class TokenScaler:
         smoothed = torch.mul(tokens, self.smoothing, out=rows[:-1])
         scales = torch.maximum(smoothed.amax(1, True), smoothed.amin(1, True) / self._low).clamp_(min=1e-6)
         smoothed.mul_(scales.reciprocal())
-        self._last = (inputs, rows, scales) if self._is_shared else None
+        self._last = (inputs, rows, scales) if self.is_shared else None
         return rows, scales
 
 
@@ -53,7 +54,8 @@ class Int8Linear(nn.Module):
 
     def __init__(self, linear: nn.Linear, scaler: TokenScaler) -> None:
         super().__init__()
-        self.weight, self.bias, self._scaler = linear.weight, linear.bias, scaler
+        self.bias, self._scaler = linear.bias, scaler
+        self.weight = nn.Parameter(linear.weight.new_empty(0), requires_grad=False)  # models read its type
         weight = linear.weight.detach().float() / scaler.smoothing
         scales = weight.abs().amax(1).clamp(min=1e-8) / 127
         with warnings.catch_warnings():
@@ -73,8 +75,8 @@ class Int8Linear(nn.Module):
 
 
 @torch.no_grad()
-def quantise_linear_layers(backbone: Backbone, min_width: int) -> None:
-    """Replace the linear layers that the backbone's calibration pass reaches.
+def quantise_linear_layers(backbone: Backbone, min_width: int) -> bool:
+    """Replace the linear layers that the backbone's calibration pass reaches, and return whether there were any.
 
     Args:
         backbone: Changed in place.
@@ -85,13 +87,22 @@ def quantise_linear_layers(backbone: Backbone, min_width: int) -> None:
         for name, module in backbone.named_modules()
         if type(module) is nn.Linear and min(module.in_features, module.out_features) >= min_width
     }
-    seen: dict[nn.Linear, Tensor] = {}
-    hooks = [layer.register_forward_pre_hook(lambda own, inputs: seen.update({own: inputs[0]})) for layer in layers]
+    scalers: dict[nn.Linear, TokenScaler] = {}
+    last: tuple[Tensor, TokenScaler] | None = None
+
+    def calibrate(layer: nn.Linear, inputs: tuple[Tensor, ...]) -> None:
+        nonlocal last
+        if last and last[0] is inputs[0]:
+            last[1].is_shared = True
+        else:
+            last = inputs[0], TokenScaler(inputs[0])
+        scalers[layer] = last[1]
+
+    hooks = [layer.register_forward_pre_hook(calibrate) for layer in layers]
     if layers:
         backbone.eval().calibrate(torch.Generator().manual_seed(0))
     for hook in hooks:
         hook.remove()
-    readers = Counter(map(id, seen.values()))
-    scalers = {id(example): TokenScaler(example, readers[id(example)] > 1) for example in seen.values()}
-    for layer, example in seen.items():
-        backbone.set_submodule(layers[layer], Int8Linear(layer, scalers[id(example)]))
+    for layer, scaler in scalers.items():
+        backbone.set_submodule(layers[layer], Int8Linear(layer, scaler))
+    return bool(scalers)

@@ -59,7 +59,7 @@ class Scored:
 
     Attributes:
         rows: The rows of `scores.csv`.
-        features: The features without vectors, if they were kept.
+        features: The features without vectors, if they were kept. It always has the edge keys.
         probability: The head's probabilities, before any correction for the share of fakes.
         drift: As in `Assessment`.
     """
@@ -167,5 +167,9 @@ def _score(
     table = join_tables(windows, tables)
     prediction = head.predict(table)
     rows = score_rows(head, thresholds, thresholds.at_fake_share(prediction, trained_share), windows.users, table)
-    kept = replace(table, vectors={}, quotes={}, sequences={}) if keep else FeatureTable(len(table))
+    kept = (
+        replace(table, vectors={}, quotes={}, sequences={})
+        if keep
+        else FeatureTable(len(table), edge_keys=table.edge_keys)
+    )
     return rows, kept, prediction.fake_probability, distributions.count(table) if distributions else None

@@ -1,6 +1,5 @@
 """What the page shows: the values for its template, and the data for its scripts."""
 
-import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import polars as pl
 
 from trustnet.core.console import log
 from trustnet.core.errors import InputError
+from trustnet.core.memory import release_memory
 from trustnet.data.io.cells import FORMULA_START
 from trustnet.data.labels import GENUINE
 from trustnet.data.schema import USERS
@@ -135,11 +135,12 @@ def _by_networks(report: ReportData, rows: np.ndarray) -> tuple[list[dict[str, A
     windows, found, failures = report.cut(report.of_rows(rows)), {}, {}
     makers: dict[str, Callable[..., dict[int, Any]]] = {"topics": topic_counts, "pictures": thumbnails}
     for name, make in makers.items():
+        release_memory()
         try:
             found[name] = make(report, windows)
         except InputError as error:  # the scores stand without these
             failures[name] = str(error)
             log.warning(f"The report has no {name}. {error}")
-        gc.collect()  # a network holds reference cycles, and its weights should go before the next are loaded
+    release_memory()
     accounts = enumerate(windows.users["user_id"])
     return [{"id": id} | {name: some.get(row) for name, some in found.items()} for row, id in accounts], failures

@@ -76,7 +76,7 @@ def can_have_groups(report: ReportData) -> bool:
 
 
 def _members(report: ReportData) -> pl.DataFrame:
-    users, leaders = report.accounts.users, report.table.edge_keys.get("coordination")
+    users, leaders = report.accounts.users, report.group_keys
     if leaders is None and can_have_groups(report):
         if len(report) < MIN_ACCOUNTS_TO_COMPARE:  # too few for the feature, and few enough to hold in memory
             found = find_groups(report.of_rows(np.arange(len(report))), report.detector.method.window.max_posts)

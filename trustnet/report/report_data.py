@@ -17,7 +17,6 @@ from trustnet.data.windows import ACCOUNT, Windows, cut_windows, latest_posts
 from trustnet.detector import Detector
 from trustnet.features.base import FeatureGroup
 from trustnet.features.counted_posts import POST_NUMBER
-from trustnet.features.table import FeatureTable
 from trustnet.pipeline.extraction import canonical_order
 from trustnet.pipeline.scoring import Scorer
 from trustnet.pipeline.verdicts import Verdicts
@@ -34,7 +33,7 @@ class ReportData:
         detector: The detector that scored it.
         shards: The input.
         zone: The zone in which times are shown.
-        table: The features of the accounts.
+        group_keys: For each account, the key of its coordinated group, if the model finds groups.
         thresholds: The thresholds for verdicts.
         scores: The rows of `Detector.score`.
         held_out: The labelled rows that the model was not trained on.
@@ -44,7 +43,7 @@ class ReportData:
     detector: Detector
     shards: Shards
     zone: tzinfo
-    table: FeatureTable
+    group_keys: pl.Series | None
     thresholds: Verdicts
     scores: pl.DataFrame
     held_out: np.ndarray
@@ -60,11 +59,12 @@ class ReportData:
             thresholds: The thresholds for verdicts.
             zone: The zone in which times are shown.
         """
-        scored, users = scorer.score(thresholds, keep=True), scorer.shards.whole.users
+        scored, users = scorer.score(thresholds), scorer.shards.whole.users
         labelled = np.flatnonzero(users["label"].is_not_null())
         held_out = labelled[~detector.training.has_seen(users[labelled])]
         drifted = [] if scored.drift is None else scored.drift["description"].to_list()
-        return cls(detector, scorer.shards, zone, scored.features, thresholds, scored.rows, held_out, drifted)
+        group_keys = scored.features.edge_keys.get("coordination")
+        return cls(detector, scorer.shards, zone, group_keys, thresholds, scored.rows, held_out, drifted)
 
     def __len__(self) -> int:
         return self.scores.height

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import polars as pl
 from PIL import Image
 
+from trustnet.core.memory import release_memory
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.report.report_data import ReportData
 
@@ -22,24 +23,35 @@ def thumbnails(report: ReportData, windows: Windows) -> dict[int, list[dict[str,
     pairs = windows.picture_pairs().group_by(ACCOUNT, maintain_order=True).tail(_EACH).head(_IN_ALL)
     if pairs.is_empty():
         return {}
-    from trustnet.data.batches.decoding import decode_picture
-    from trustnet.data.io.picture_files import read_picture
-
-    group, device = cast("ImageFeatures", report.group("images")), report.detector.device
+    group = cast("ImageFeatures", report.group("images"))
     if not (group.consistency or group.forgery):
         return {}
-    found, made = defaultdict(list), {}
-    scores = group.score_pairs(pairs, windows.folder, device).with_columns(pl.col(pl.Float64).round(2))
-    for row in scores.rows(named=True):
-        if row["image"] not in made and (picture := decode_picture(read_picture(windows.folder, row["image"]))):
-            mask = group.forgery_mask(picture, device) if row.get("flagged") else None
-            picture.thumbnail((_SIDE, _SIDE))
-            made[row["image"]] = {"picture": _data_url(picture, "JPEG")}
-            if mask is not None:
-                made[row["image"]]["mask"] = _data_url(_tinted(mask), "PNG")
+    # One tower of the dual encoder at a time: the second pass finds the pictures cached, and loads only the other.
+    made = _pictures(report, windows, pairs)
+    release_memory()
+    scores = group.score_pairs(pairs, windows.folder, report.detector.device)
+    found = defaultdict(list)
+    for row in scores.with_columns(pl.col(pl.Float64).round(2)).rows(named=True):
         if row["image"] in made:
             found[row[ACCOUNT]].append(made[row["image"]] | {key: row.get(key) for key in ("consistency", "forgery")})
     return found
+
+
+def _pictures(report: ReportData, windows: Windows, pairs: pl.DataFrame) -> dict[str, dict[str, str]]:
+    """Return a thumbnail of each readable picture of `pairs`, and its mask if it looks forged."""
+    from trustnet.data.batches.decoding import decode_picture
+    from trustnet.data.io.picture_files import read_picture
+
+    group, device, made = cast("ImageFeatures", report.group("images")), report.detector.device, {}
+    alone = pairs.select(pl.col("image").unique(maintain_order=True), text=pl.lit(None, pl.String))
+    for row in group.score_pairs(alone, windows.folder, device).rows(named=True):
+        if picture := decode_picture(read_picture(windows.folder, row["image"])):
+            mask = (
+                {"mask": _data_url(_tinted(group.forgery_mask(picture, device)), "PNG")} if row.get("flagged") else {}
+            )
+            picture.thumbnail((_SIDE, _SIDE))
+            made[row["image"]] = {"picture": _data_url(picture, "JPEG"), **mask}
+    return made
 
 
 def _tinted(mask: Image.Image) -> Image.Image:

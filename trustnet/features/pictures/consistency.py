@@ -1,6 +1,5 @@
 """How well each post's text fits its picture."""
 
-from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -8,15 +7,14 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from pydantic import model_validator
-from torch import nn
 
 from trustnet.core.settings import Settings
 from trustnet.data.batches.pretrained import Pretrained
 from trustnet.encoding.captions import Captioner, LongPosts
 from trustnet.encoding.runner import Runner
 from trustnet.features.text.text_encoder import TextEncoder
-from trustnet.models.consistency.encoders import pin_encoder
-from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer, Library
+from trustnet.models.consistency.encoders import Tower, pin_encoder
+from trustnet.models.consistency.network import DEFAULT_ENCODER, ConsistencyScorer, Library, load_tower
 from trustnet.models.hardware import Precision
 from trustnet.models.weights import Weights
 
@@ -59,10 +57,10 @@ class Consistency(Settings):
         """The summariser at a fixed revision, if there is one."""
         return None if self.summariser is None else Pretrained.pin(self.summariser)
 
-    def runner(self, device: str, precision: Precision, build: Callable[[], nn.Module] | None = None) -> Runner:
-        """Return a runner of the dual encoder on `device`, at `precision`. `build` can give one that is loaded."""
+    def runner(self, device: str, precision: Precision, tower: Tower) -> Runner:
+        """Return a runner of one `tower` of the dual encoder, on `device` and at `precision`."""
         name = self.weights.settings["encoder"].rpartition("@")[0]
-        build = build or partial(ConsistencyScorer.for_inference, self.weights)
+        build = partial(load_tower, ConsistencyScorer, self.weights, tower)
         return Runner(name, self.weights.digest(), build, device, precision)
 
     def save(self, folder: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from scipy.special import expit
 from trustnet.encoding.runner import Runner
 from trustnet.features.pictures.consistency import Consistency, PairScorer
 from trustnet.features.pictures.picture_encoder import PictureEncoder
+from trustnet.models.consistency.network import load_tower
 from trustnet.models.forgery.network import ForgeryDetector
 from trustnet.models.forgery.probe import forgery_score
 from trustnet.models.forgery_probe.network import ForgeryProbe
@@ -52,17 +53,16 @@ class PictureModels:
         is_shared = False
         if forgery is not None:
             subject, is_probe = Consistency(encoder=forgery.settings["subject"]), "backbone" not in forgery.settings
-            build = partial((ForgeryProbe if is_probe else ForgeryDetector).for_inference, forgery)
+            build = partial(load_tower, ForgeryProbe if is_probe else ForgeryDetector, forgery, "pictures")
             runners["forgery"] = Runner("forgery", forgery.digest(), build, device, precision)
             if not is_probe:
-                runners["subject"] = subject.runner(device, precision)
+                runners["subject"] = subject.runner(device, precision, "pictures")
             is_shared = (
                 is_probe and consistency is not None and consistency.weights.digest() == subject.weights.digest()
             )
         if consistency is not None:
-            runner = consistency.runner(device, precision, self._scorer_of_probe if is_shared else None)
-            self.pairs = PairScorer(consistency, runner)
-            runners |= {} if is_shared else {"consistency": runner}
+            self.pairs = PairScorer(consistency, consistency.runner(device, precision, "texts"))
+            runners |= {} if is_shared else {"consistency": consistency.runner(device, precision, "pictures")}
         self.pictures = PictureEncoder(runners)
 
     def read(self, folder: Path | None, names: list[str]) -> PictureOutputs:
@@ -86,6 +86,3 @@ class PictureModels:
         runner = self.pictures.runners["forgery"]
         network: Any = runner.network
         return network(network.framing.apply(picture)[None].to(runner.device)).mask[0, 0].sigmoid().cpu().numpy()
-
-    def _scorer_of_probe(self) -> torch.nn.Module:
-        return self.pictures.runners["forgery"].network.get_submodule("scorer")

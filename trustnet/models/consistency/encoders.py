@@ -1,7 +1,7 @@
 """A common interface to the dual encoders of transformers and open_clip."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 import torch
 from PIL.Image import Resampling
@@ -15,6 +15,8 @@ from trustnet.models.consistency.tokenizers import CaptionTokenizer, OpenClipTok
 from trustnet.models.network import Backbone
 from trustnet.models.pixels import Standardise, calibration_pictures
 
+Tower = Literal["texts", "pictures"]
+
 
 class DualEncoder(Backbone, ABC):
     """A model that embeds texts and pictures in one space. The embeddings are not normalised.
@@ -25,8 +27,11 @@ class DualEncoder(Backbone, ABC):
 
     config_file: ClassVar[str]
     tokenizer: ClassVar[type[TransformersTokenizer | OpenClipTokenizer]]
+    towers: ClassVar[dict[Tower, set[str]]]  # the children of `model` that only one tower uses
+    model: Any
     framing: Framing
     scale: float
+    _reads_pictures = True
 
     @abstractmethod
     def __init__(self, source: Pretrained) -> None:
@@ -52,8 +57,17 @@ class DualEncoder(Backbone, ABC):
         """Embed `pixels`, and also return the states of their patches after each of the layers `depths`."""
         raise NotImplementedError
 
+    def keep_only(self, tower: Tower) -> None:
+        """Drop the other tower, whose weights would be converted and moved for nothing."""
+        self._reads_pictures = tower == "pictures"
+        for name in (
+            self.towers["texts" if self._reads_pictures else "pictures"] & dict(self.model.named_children()).keys()
+        ):
+            setattr(self.model, name, None)
+
     def calibrate(self, generator: torch.Generator) -> None:
-        self.pictures(calibration_pictures(self.framing.side, generator))
+        if self._reads_pictures:
+            self.pictures(calibration_pictures(self.framing.side, generator))
 
 
 class TransformersDualEncoder(DualEncoder):
@@ -65,6 +79,7 @@ class TransformersDualEncoder(DualEncoder):
 
     config_file = "config.json"
     tokenizer = TransformersTokenizer
+    towers: ClassVar = {"texts": {"text_model"}, "pictures": {"vision_model"}}
 
     def __init__(self, source: Pretrained) -> None:
         from transformers import AutoImageProcessor
@@ -106,6 +121,7 @@ class OpenClipDualEncoder(DualEncoder):
 
     config_file = "open_clip_config.json"
     tokenizer = OpenClipTokenizer
+    towers: ClassVar = {"texts": {"text", "transformer", "token_embedding"}, "pictures": {"visual"}}
 
     def __init__(self, source: Pretrained) -> None:
         import open_clip

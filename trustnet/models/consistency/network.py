@@ -7,8 +7,9 @@ from torch.nn import functional
 
 from trustnet.data.batches.ragged import Padded
 from trustnet.models.adapters import add_adapters
-from trustnet.models.consistency.encoders import LIBRARIES, pin_encoder
+from trustnet.models.consistency.encoders import LIBRARIES, DualEncoder, Tower, pin_encoder
 from trustnet.models.network import Network
+from trustnet.models.weights import Weights
 
 Library = Literal["transformers", "open_clip"]
 DEFAULT_ENCODER = "google/siglip2-base-patch16-224@75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
@@ -45,3 +46,11 @@ class ConsistencyScorer(Network):
             pixels: Bytes of shape `[pictures, 3, side, side]`.
         """
         return functional.normalize(self.dual.pictures(pixels).float())
+
+
+def load_tower(kind: type[Network], weights: Weights, tower: Tower) -> Network:
+    """Build a network of this `kind` from `weights` for inference, with only one `tower` of its dual encoder."""
+    network = kind.for_inference(weights)
+    for encoder in [module for module in network.modules() if isinstance(module, DualEncoder)]:
+        encoder.keep_only(tower)
+    return network
