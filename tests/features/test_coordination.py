@@ -288,7 +288,7 @@ def test_clusters_that_are_united_in_batches_are_the_connected_components(seed):
     for left, right in batches:
         near_copies._unite(parents, left, right)
     component = connected_components(sparse.coo_array((np.ones(40), tuple(np.hstack(batches))), (60, 60)), False)[1]
-    assert near_copies._roots(parents, parents).tolist() == [component.tolist().index(own) for own in component]
+    assert near_copies._roots(parents).tolist() == [component.tolist().index(own) for own in component]
 
 
 def test_partitions_and_threads_change_no_group(tmp_path, monkeypatch):
@@ -299,7 +299,6 @@ def test_partitions_and_threads_change_no_group(tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_ACCOUNTS", 130)
     monkeypatch.setattr(sharers, "_PARTITION_ROWS", 1000)
     monkeypatch.setattr(near_copies, "_BUCKET_ROWS", 1000)
-    monkeypatch.setattr(near_copies, "_PAIRS_AT_ONCE", 100)
     monkeypatch.setattr(moments, "_TICKS_AT_ONCE", 500)
     monkeypatch.setattr(biclusters, "_USES_AT_ONCE", 500)
     assert_frame_equal(find_groups(tmp_path), whole)

@@ -165,9 +165,7 @@ def test_a_post_without_grounds_has_no_topic(tiny_domain, tmp_path, monkeypatch)
     assert earlier.per_post(windows, "cpu")["topic"].count() == 3
 
 
-@pytest.mark.parametrize("bytes_at_once", [5, 10**5])
-def test_ngram_counts_against_scikit_learn(monkeypatch, bytes_at_once):
-    monkeypatch.setattr(ngrams, "_BYTES_AT_ONCE", bytes_at_once)
+def test_ngram_counts_against_scikit_learn():
     texts = {0: ["abab", "今天😀今天"], 2: ["Ba", "b"]}
     rows = pl.DataFrame([(row, text) for row in texts for text in texts[row]], ["account", "text"], orient="row")
     vector = ngrams.count_ngrams(rows, 4)

@@ -63,7 +63,7 @@ def test_streamed_fitting_ranks_as_well_as_the_exact_solver_where_rows_run_by_cl
     unfitted = LinearModel.unfitted("words", train.vectors["words"])
     exact = unfitted.fit(train, is_fake[::2]).logits(test)
     monkeypatch.setattr(linear, "_MAX_ENTRIES_IN_MEMORY", 0)
-    monkeypatch.setattr(linear, "_ENTRIES_TO_FIT", 5000)
+    monkeypatch.setattr(linear, "_ENTRIES_AT_ONCE", 5000)
     streamed = unfitted.fit(train, is_fake[::2]).logits(test)
     assert not np.allclose(streamed, exact)
     assert roc_auc_score(is_fake[1::2], streamed) > roc_auc_score(is_fake[1::2], exact) - 0.01 > 0.8
@@ -73,8 +73,7 @@ def test_training_on_shards_reads_few_ngrams_at_once_and_gives_the_same_model(tm
     synthesize(tmp_path, users=120, posts=5, pictures=0)
     config = {"features": {"ngrams": None}, "head": {"fused": {"inner_folds": 2}}}
     monkeypatch.setattr(linear, "_MAX_ENTRIES_IN_MEMORY", 0)
-    monkeypatch.setattr(linear, "_ENTRIES_TO_FIT", 10_000)
-    monkeypatch.setattr(linear, "_ENTRIES_TO_SCORE", 10_000)
+    monkeypatch.setattr(linear, "_ENTRIES_AT_ONCE", 10_000)
     whole = Detector(config=config).fit(tmp_path).score(tmp_path)
     sizes, read = [], RowFile.read
     monkeypatch.setattr(RowFile, "read", lambda file, rows: sizes.append(rows.lengths.sum()) or read(file, rows))

@@ -1,15 +1,18 @@
 """Workers that run independent tasks, and the scratch folder through which the tasks exchange data."""
 
+import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from trustnet.core.signals import exit_on_signals
 
@@ -65,5 +68,9 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
 def local_workers(scratch: Path | None = None) -> Iterator[Workers]:
     """Yield as many threads as polars has, with a temporary folder in `scratch`."""
     count = min(pl.thread_pool_size(), _MAX_THREADS)
-    with scratch_folder(scratch) as folder, ThreadPoolExecutor(count) as threads:
+    # Each would start a full team of OpenMP threads, which spin while they wait. On Windows the limit would
+    # hold for the whole process.
+    cores = None if sys.platform == "win32" else pl.thread_pool_size() // count
+    share_cores = partial(threadpool_limits, cores, "openmp")
+    with scratch_folder(scratch) as folder, ThreadPoolExecutor(count, initializer=share_cores) as threads:
         yield Workers(count, folder, (lambda work, task: threads.submit(work, task).result) if count > 1 else None)

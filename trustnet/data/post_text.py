@@ -7,7 +7,8 @@ MENTION = r"@[\w\-]+"
 # Weibo closes a tag, and other platforms do not. A # after a space opens the next tag.
 # The letter of an open tag is its last. With `\w*` after it, a search together with mentions takes twice as long.
 HASHTAG = r"#[^#\s](?:[^#\n]{0,38}[^#\s])?#|#\w*\p{L}[\w--\p{L}]*"
-EMOJI = r"\[[\p{Han}a-zA-Z]{1,8}\]|\p{Extended_Pictographic}"
+NAMED_EMOJI, PICTOGRAPH = r"\[[\p{Han}a-zA-Z]{1,8}\]", r"\p{Extended_Pictographic}"
+EMOJI = f"{NAMED_EMOJI}|{PICTOGRAPH}"
 REPLY, RETWEET = r"^(?:回复)?@", r"^RT @"
 EMAIL = r"[A-Za-z0-9._+\-]+@[A-Za-z0-9\-]+(?:\.[A-Za-z0-9\-]+)*\.[A-Za-z]{2,}"
 
@@ -39,7 +40,14 @@ def is_notice(text: pl.Expr) -> pl.Expr:
 
 def without_addresses(text: pl.Expr) -> pl.Expr:
     """Remove links and e-mail addresses from `text`, since their # and @ are neither hashtags nor mentions."""
-    return text.str.replace_all(f"{LINK}|{EMAIL}", " ")
+    # Few texts have an e-mail address, and a search for links alone is three times as fast.
+    has_email = text.str.contains(EMAIL)
+    with_email = pl.when(has_email).then(text).otherwise(pl.lit(""))  # polars would search behind a null too
+    return (
+        pl.when(has_email)
+        .then(with_email.str.replace_all(f"{LINK}|{EMAIL}", " "))
+        .otherwise(text.str.replace_all(LINK, " "))
+    )
 
 
 def has_contact(text: pl.Expr) -> pl.Expr:
@@ -77,10 +85,5 @@ def topic_wording(text: pl.Expr) -> pl.Expr:
     return _tidy(text.str.replace_all(rf"{LINK}|{MENTION}|{EMOJI}|<[a-z/][^<>]*>|[^\p{{L}}\p{{N}}]", " "))
 
 
-def lowercase(text: pl.Expr) -> pl.Expr:
-    """Lower the case of the column `text`. Texts without capitals, as most Chinese ones, skip the slow conversion."""
-    return pl.coalesce(pl.when(text.str.contains(r"\p{Changes_When_Lowercased}")).then(text).str.to_lowercase(), text)
-
-
 def _tidy(text: pl.Expr) -> pl.Expr:
-    return text.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
+    return text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars().replace("", None)

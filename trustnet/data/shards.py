@@ -23,13 +23,13 @@ from trustnet.data.accounts import (
 )
 from trustnet.data.coverage import summarise_posts
 from trustnet.data.duplicates import post_key, without_repeats
-from trustnet.data.io.writing import write_parquet
 from trustnet.data.layout import Layout
+from trustnet.data.spill import Block, spill_each
 from trustnet.data.windows import ACCOUNT
 
 SHARD_POSTS, SHARD_ACCOUNTS = 150_000, 10_000
 _POSTS_IN_MEMORY = 600_000
-_ROW_GROUP = 8192  # a shard reads whole groups, so small ones waste little
+_BLOCK_POSTS = 8192  # a shard reads whole blocks, so small ones waste little
 
 
 @dataclass(frozen=True)
@@ -38,20 +38,20 @@ class Shard:
 
     Attributes:
         first: The row of its first account in the whole input.
-        accounts: Its accounts, without their posts if those are in `files`.
-        files: The Parquet files that hold its posts.
+        accounts: Its accounts, without their posts if those are in `blocks`.
+        blocks: The scratch blocks that hold its posts, among others.
     """
 
     first: int
     accounts: Accounts
-    files: list[Path]
+    blocks: list[Block]
 
     def load(self) -> Accounts:
         """Return the accounts with their posts."""
-        if not self.files:
+        if not self.blocks:
             return self.accounts
         own = pl.col(ACCOUNT).is_between(self.first, self.first + self.accounts.users.height, "left")
-        parts = (pl.scan_parquet(file, glob=False).filter(own) for file in self.files)
+        parts = (block.load().lazy().filter(own) for block in self.blocks)
         posts = pl.concat([self.accounts.posts.lazy(), *parts], how="diagonal").drop(ACCOUNT).collect()
         return replace(self.accounts, posts=without_repeats(posts))
 
@@ -80,7 +80,7 @@ def open_shards(
     scratch: Path | None = None,
     shard_posts: int = SHARD_POSTS,
 ) -> Iterator[Shards]:
-    """Yield an input as shards. The posts of a large one are spilled to temporary Parquet files.
+    """Yield an input as shards. The posts of a large one are spilled to temporary files.
 
     Args:
         data: The input, in any form that `read_accounts` takes. Shards that are open stay as they are.
@@ -122,31 +122,32 @@ def _in_memory(accounts: Accounts, shard_posts: int) -> Shards:
 
 
 class _Piece(NamedTuple):
-    """Posts that were written to `path`. Of their columns, `posts` keeps those that are counted."""
+    """Posts that were written to blocks, each with the span of its accounts. `posts` keeps the counted columns."""
 
-    path: Path
+    spans: dict[Block, range]
     posts: pl.DataFrame
     blank: pl.DataFrame
     keys: pl.Series
     summary: pl.DataFrame
 
 
-def _write_piece(folder: Path, users: pl.DataFrame, numbered: tuple[int, pl.DataFrame]) -> _Piece:
-    number, piece = numbered
-    posts, path = _by_account(piece, users), folder / f"{number}.parquet"
-    write_parquet(posts, path, compression="lz4", row_group_size=_ROW_GROUP)
+def _write_piece(folder: Path, users: pl.DataFrame, piece: pl.DataFrame) -> _Piece:
+    posts = _by_account(piece, users)
+    slices = list(posts.iter_slices(_BLOCK_POSTS))
+    spans = [range(rows[ACCOUNT][0], rows[ACCOUNT][-1] + 1) for rows in slices]
+    blocks = dict(zip(spill_each(folder, slices), spans, strict=True))
     keys = posts.select(post_key(piece)).to_series()
-    return _Piece(path, posts.select(ACCOUNT, "^images$"), piece.clear(), keys, summarise_posts(piece))
+    return _Piece(blocks, posts.select(ACCOUNT, "^images$"), piece.clear(), keys, summarise_posts(piece))
 
 
 def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], workers: Workers, shard_posts: int) -> Shards:
     counts, summary, blank = np.zeros(accounts.users.height, np.int64), accounts.summary, accounts.posts
-    spans: dict[Path, range] = {}
+    spans: dict[Block, range] = {}
     keys, summaries = [pl.Series(dtype=pl.UInt64)], [summarise_posts(blank)]
-    for piece in workers.map(partial(_write_piece, workers.scratch, accounts.users), enumerate(pieces)):
+    for piece in workers.map(partial(_write_piece, workers.scratch, accounts.users), pieces):
         blank = pl.concat([blank, piece.blank], how="diagonal")
         if (posts := piece.posts).height:
-            spans[piece.path] = range(posts[ACCOUNT][0], posts[ACCOUNT][-1] + 1)
+            spans |= piece.spans
             counts += np.bincount(posts[ACCOUNT].to_numpy(), minlength=len(counts))
             summary.count_posts(posts)
         keys.append(piece.keys)
@@ -157,7 +158,7 @@ def _on_disk(accounts: Accounts, pieces: Iterable[pl.DataFrame], workers: Worker
         replace(accounts, posts=blank, folder=accounts.folder and accounts.folder.resolve()), summaries
     )
     parts = [
-        _shard(whole, first, end, [path for path, span in spans.items() if span.start < end and first < span.stop])
+        _shard(whole, first, end, [block for block, span in spans.items() if span.start < end and first < span.stop])
         for first, end in _shard_bounds(counts, shard_posts)
     ]
     return Shards(whole, summary.posts, parts)
@@ -172,7 +173,7 @@ def _shard_bounds(counts: np.ndarray, shard_posts: int) -> Iterable[tuple[int, i
     return itertools.pairwise([*np.unique(load.astype(int), return_index=True)[1].tolist(), len(counts)])
 
 
-def _shard(accounts: Accounts, first: int, end: int, files: list[Path]) -> Shard:
+def _shard(accounts: Accounts, first: int, end: int, blocks: list[Block]) -> Shard:
     users = accounts.users[first:end]
     follows = accounts.follows.filter(pl.any_horizontal(pl.all().is_in(users["user_id"].implode())))
-    return Shard(first, replace(accounts, users=users, follows=follows), files)
+    return Shard(first, replace(accounts, users=users, follows=follows), blocks)

@@ -43,7 +43,7 @@ def load_blocks(blocks: Iterable[Block]) -> pl.DataFrame:
 
 def spill(folder: Path, rows: pl.DataFrame) -> Block:
     """Write `rows` to a new file in `folder`."""
-    return _write(folder, [rows])[0]
+    return spill_each(folder, [rows])[0]
 
 
 def spill_by_key(folder: Path, rows: pl.DataFrame, first_keys: np.ndarray) -> list[Block]:
@@ -51,11 +51,11 @@ def spill_by_key(folder: Path, rows: pl.DataFrame, first_keys: np.ndarray) -> li
 
     Args:
         folder: Where the file is written.
-        rows: Rows that are sorted by their first column, the key.
+        rows: Rows whose first column is the key. For more than one range, they must be sorted by it.
         first_keys: The lowest key of each range.
     """
-    starts = np.searchsorted(rows.to_series().to_numpy(), first_keys).tolist()
-    return _write(folder, (rows[start:end] for start, end in itertools.pairwise([*starts, rows.height])))
+    starts = [0, *np.searchsorted(rows.to_series().to_numpy(), first_keys[1:]).tolist()]
+    return spill_each(folder, (rows[start:end] for start, end in itertools.pairwise([*starts, rows.height])))
 
 
 def hash_ranges(count: int) -> np.ndarray:
@@ -74,7 +74,8 @@ def map_array(path: Path) -> np.ndarray:
     return np.asarray(np.load(path, mmap_mode="r"))
 
 
-def _write(folder: Path, frames: Iterable[pl.DataFrame]) -> list[Block]:
+def spill_each(folder: Path, frames: Iterable[pl.DataFrame]) -> list[Block]:
+    """Write each of `frames` as a block of one new file in `folder`."""
     path, blocks = folder / uuid.uuid4().hex, []  # a task that runs again never writes over its first attempt
     with path.open("wb", buffering=0) as file:
         for rows in frames:

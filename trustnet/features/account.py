@@ -55,6 +55,11 @@ class AccountFeatures(TrainedFeatures):
     def inputs(self) -> list[str]:
         return self.weights.settings["feature_groups"]
 
+    @property
+    def is_thread_safe(self) -> bool:  # type: ignore[override]
+        """The tokenizer of a pretrained encoder serves one thread at a time."""
+        return not self.weights.settings["text_encoder"]
+
     @cached_property
     def net(self) -> AccountNet:
         """The network, built on first use."""

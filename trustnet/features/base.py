@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, TypeGuard, get_args
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 import polars as pl
@@ -28,7 +28,7 @@ class FeatureGroup(Settings, ABC):
     Attributes:
         gives_scalars: Whether it gives any scalar features, and not only vectors.
         compares_accounts: Whether `compare` must see the whole input before the work is split.
-        is_thread_safe: Whether `compute` may run on several shards at once, in background threads.
+        is_thread_safe: Whether `compute` or `derive` may run on several shards at once, in background threads.
         embedding: Its vector feature that stands for the whole account, if it has one.
         traces_posts: Whether the report can find the posts behind its features: by `Feature.posts` for scalars, and
             for vectors by computing them for each post alone.
@@ -115,11 +115,26 @@ class Feature(Traits, _Definition):
 
     def fits(self, columns: Sequence[str]) -> bool:
         """Return whether an input with `columns` has all that the expression reads."""
-        return _is_computable(self.expression, columns)
+        return self._parts[""][1].issubset(columns)
+
+    def expressions(self, columns: Sequence[str]) -> Iterator[pl.Expr]:
+        """Yield its value, and as much of its evidence as an input with `columns` gives, each under its own name."""
+        return (part for part, read in self._parts.values() if read.issubset(columns))
 
     def traits(self, source: Source) -> Traits:
         """Return its traits without its expressions, for a feature computed from `source`."""
         return self._traits[source]
+
+    @cached_property
+    def _parts(self) -> dict[str, tuple[pl.Expr, frozenset[str]]]:
+        """Each expression with the columns that it reads, by the suffix of its name."""
+        conduct = None if self.conduct is None else self.conduct.fill_null(False)
+        parts = {"": self.expression, _QUOTE: self.quote, _CONDUCT: conduct, _POSTS: self.posts}
+        return {
+            suffix: (part.alias(self.name + suffix), frozenset(part.meta.root_names()))
+            for suffix, part in parts.items()
+            if part is not None
+        }
 
     @cached_property
     def _traits(self) -> dict[Source, Traits]:
@@ -147,7 +162,7 @@ def over_posts(
     """
     posts, columns = windows.posts.lazy(), windows.posts.columns
     for name, value in per_post.items():
-        if _is_computable(value, columns):
+        if set(value.meta.root_names()).issubset(columns):
             posts, columns = posts.with_columns(value.alias(name)), [*columns, name]
     usable = [feature for feature in features if feature.fits(columns)]
     # Only the columns that are read get computed. Streaming gains nothing on a shard, and takes longer to start.
@@ -200,21 +215,13 @@ def simpson_index(values: pl.Expr, at_least: int = MIN_SAMPLE_SIZE) -> pl.Expr:
     return pl.when(count >= at_least).then(((copies**2).sum() - count) / (count * (count - 1)))
 
 
-def _is_computable(expression: pl.Expr | None, columns: Sequence[str]) -> TypeGuard[pl.Expr]:
-    return expression is not None and all(name in columns for name in expression.meta.root_names())
-
-
-def _expressions(features: Sequence[Feature], columns: Sequence[str]) -> Iterator[pl.Expr]:
-    for feature in features:
-        parts = {"": feature.expression, _QUOTE: feature.quote, _CONDUCT: feature.conduct, _POSTS: feature.posts}
-        yield from (
-            part.alias(feature.name + suffix) for suffix, part in parts.items() if _is_computable(part, columns)
-        )
+def _expressions(features: Sequence[Feature], columns: Sequence[str]) -> list[pl.Expr]:
+    return [part for feature in features for part in feature.expressions(columns)]
 
 
 def _table(features: Sequence[Feature], rows: pl.DataFrame, accounts: int, source: Source) -> FeatureTable:
     names = [feature.name for feature in features]
-    values = rows[names].cast(pl.Float64).to_numpy().T if names else np.zeros((0, accounts))
+    values = np.array([rows[name].cast(pl.Float64).to_numpy() for name in names]).reshape(len(names), accounts)
     # Rounded, since the last digits of a sum depend on how it was split among threads.
     return FeatureTable(
         accounts,

@@ -224,8 +224,8 @@ class FeatureTable:
     def _flags(self, columns: dict[str, pl.Series], names: Sequence[str]) -> NDArray[np.bool_]:
         flags = np.zeros((len(self), len(names)), bool)
         for index, name in enumerate(names):
-            if name in columns:
-                flags[:, index] = columns[name].fill_null(False).to_numpy()
+            if (column := columns.get(name)) is not None:
+                flags[:, index] = (column.fill_null(False) if column.has_nulls() else column).to_numpy()
         return flags
 
     def matrix(self, names: Sequence[str]) -> NDArray[np.float64]:

@@ -157,24 +157,20 @@ class Extraction:
                     yield result
                     advance(1)
 
-    def derived(self, windows: Windows, tables: ByGroup, scope: CrawlScope) -> ByGroup:
-        """Compute the groups that read the `tables` of others.
+    def derived(self, name: str, windows: Windows, tables: ByGroup, scope: CrawlScope) -> FeatureTable:
+        """Compute the group `name`, which reads the `tables` of others.
 
         A network reads all that it is given, so a column of `scope` that training lacked is hidden from `windows`.
         """
-        derived = {}
-        for name, group in self.groups.items():
-            if not group.inputs:
-                continue
-            inputs = {each: self.groups[each] for each in group.inputs if each in tables}
-            seen, given = windows, {each: tables[each] for each in inputs}
-            if self.trained_scope and (untrained := scope.columns - self.trained_scope.columns):
-                seen = windows.without(untrained)
-                given |= {
-                    each: own.compute(seen, self.device) for each, own in inputs.items() if not own.compares_accounts
-                }
-            derived[name] = group.derive(seen, join_tables(seen, given), list(inputs.values()), self.device)
-        return derived
+        group = self.groups[name]
+        inputs = {each: self.groups[each] for each in group.inputs if each in tables}
+        given = {each: tables[each] for each in inputs}
+        if self.trained_scope and (untrained := scope.columns - self.trained_scope.columns):
+            windows = windows.without(untrained)
+            given |= {
+                each: own.compute(windows, self.device) for each, own in inputs.items() if not own.compares_accounts
+            }
+        return group.derive(windows, join_tables(windows, given), list(inputs.values()), self.device)
 
     def finished(self, table: FeatureTable) -> FeatureTable:
         """Return one group's `table`, with any graph in it read."""
@@ -189,26 +185,30 @@ class _Work:
 
     def ahead(self, task: _Task) -> _Task:
         """Do the part of `task` that can run in a background thread."""
-        (load, ready), extraction = task, self.extraction
-        windows = load()
-        for name, group in extraction.groups.items():
-            if group.is_thread_safe and name not in ready:
-                ready = ready | {name: group.compute(windows, extraction.device)}
-        return lambda: windows, ready
+        (load, ready), groups = task, self.extraction.groups
+        windows, safe = load(), {name for name, group in groups.items() if group.is_thread_safe}
+        names = [name for name in groups if name in safe and safe.issuperset(groups.keys() & groups[name].inputs)]
+        return lambda: windows, self._with_groups(names, windows, ready)
 
     def __call__(self, task: _Task) -> Any:
-        (load, ready), extraction = task, self.extraction
-        windows = load()
-        tables = {
-            name: ready[name] if name in ready else group.compute(windows, extraction.device)
-            for name, group in extraction.groups.items()
-            if not group.inputs
-        }
-        tables = {name: extraction.finished(table) for name, table in tables.items()}
-        tables |= extraction.derived(windows, tables, self.scope)
-        if trained := extraction.trained_scope:
+        (load, ready), groups = task, self.extraction.groups
+        tables = self._with_groups(list(groups), windows := load(), ready)
+        tables = {name: tables[name] for name in groups}
+        if trained := self.extraction.trained_scope:
             tables = {name: withhold_incomparable(table, self.scope, trained) for name, table in tables.items()}
         return self.finish(windows, tables)
+
+    def _with_groups(self, names: list[str], windows: Windows, ready: ByGroup) -> ByGroup:
+        """Add the tables of the groups `names` to those that are `ready`. Groups that read others come last."""
+        extraction, tables = self.extraction, dict(ready)
+        for name in sorted(
+            (name for name in names if name not in ready), key=lambda name: bool(extraction.groups[name].inputs)
+        ):
+            if (group := extraction.groups[name]).inputs:
+                tables[name] = extraction.derived(name, windows, tables, self.scope)
+            else:
+                tables[name] = extraction.finished(group.compute(windows, extraction.device))
+        return tables
 
 
 def join_tables(windows: Windows, tables: ByGroup) -> FeatureTable:

@@ -93,7 +93,7 @@ def prepare_windows(
     if "posts" in parts or "texts" in parts:
         worded = (wording if tokenizer else character_wording)(pl.col("text"))
         texts = pl.concat([post_texts(posts), profile_texts(windows.users)]).to_frame("text").select(worded)["text"]
-        indices, distinct = _indices(texts), texts.drop_nulls().unique().sort()
+        indices, distinct = _numbered(texts)
         values["texts"] = by_window(indices[: posts.height])
         values["profile_texts"] = Ragged(indices[posts.height :], torch.arange(len(windows) + 1))
         values |= {"tokens": tokenizer(distinct.to_list())} if tokenizer else {"characters": characters(distinct)}
@@ -141,6 +141,13 @@ def _readable(rows: pl.DataFrame, folder: Path) -> pl.DataFrame:
 def _indices(values: pl.Series) -> torch.Tensor:
     """The index of each value among the distinct ones, sorted."""
     return (values.rank("dense").cast(pl.Int64) - 1).fill_null(UNKNOWN).to_torch()
+
+
+def _numbered(texts: pl.Series) -> tuple[torch.Tensor, pl.Series]:
+    """The index of each text among the distinct ones, and those in the order in which they first occur."""
+    distinct = texts.drop_nulls().unique(maintain_order=True).to_frame("text")
+    rows = texts.to_frame("text").join(distinct.with_row_index(), "text", "left", maintain_order="left")
+    return rows["index"].cast(pl.Int64).fill_null(UNKNOWN).to_torch(), distinct["text"]
 
 
 def _indexed(rows: pl.DataFrame, column: str, accounts: int) -> tuple[Ragged, list[str]]:

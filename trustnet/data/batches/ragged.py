@@ -86,7 +86,9 @@ class Ragged:
         """Return `rows`, still ragged."""
         lengths = self.lengths(rows)
         shifts = (self.offsets[rows] - lengths.cumsum(0) + lengths).repeat_interleave(lengths)
-        return self.from_lengths(self.values[shifts + torch.arange(len(shifts), device=rows.device)], lengths)
+        return self.from_lengths(
+            self.values.index_select(0, shifts + torch.arange(len(shifts), device=rows.device)), lengths
+        )
 
     def pad(self, rows: Tensor, first: Tensor | int = 0, limit: int | None = None) -> Padded:
         """Return `rows`, padded to the longest of them. Unknown items are masked.

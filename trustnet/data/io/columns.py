@@ -76,8 +76,11 @@ class ColumnReader:
             ) from error
         if name == "user_id" and self.schema is POSTS:
             values = self._without_fragments(values, header)
+        if not values.has_nulls():
+            count_cells(self.source, f"{self.schema.name}.{name}", len(values), 0, "")
+            return values
         unread = values.is_null()
-        if values.has_nulls() and name not in self.schema.required:
+        if name not in self.schema.required:
             unread &= cells.without_blanks(column).is_not_null()
         self._count(name, header, unread, f"is not {expected}")
         return values

@@ -5,7 +5,8 @@ from functools import partial
 
 import polars as pl
 
-from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, without_addresses
+from trustnet.data.code_points import count_characters
+from trustnet.data.post_text import HASHTAG, LINK, MENTION, NAMED_EMOJI, PICTOGRAPH, without_addresses
 from trustnet.data.time_precision import MINUTE
 from trustnet.data.windows import Windows
 from trustnet.features.base import (
@@ -21,11 +22,10 @@ from trustnet.features.base import (
 from trustnet.features.counted_posts import posts_sharing, posts_where, posts_with_most
 from trustnet.features.table import FeatureTable
 
-_MARKS = {
-    "links": LINK,
-    "hashtags": HASHTAG,
-    "mentions": MENTION,
-    "emoji": EMOJI,
+# Each mark is counted by a pattern, or as single characters, or both.
+_PATTERNS = {"links": LINK, "hashtags": HASHTAG, "mentions": MENTION, "emoji": NAMED_EMOJI}
+_CHARACTERS = {
+    "emoji": PICTOGRAPH,
     "digits": r"[0-9]",
     "exclamations": r"[!！]",
     "questions": r"[?？]",
@@ -78,7 +78,7 @@ FEATURES = [
         -1,
     ),
     _share("short", "posts under 15 characters", _length < 15),
-    *map(_per_post, _MARKS),
+    *map(_per_post, _PATTERNS | _CHARACTERS),
     *(_share(name, f"posts with {name}", pl.col(f"{name}_in_text") > 0) for name in ("hashtags", "mentions", "emoji")),
     LINKS,
     _share("contact", "posts with contact details", pl.col("has_contact"), 1),
@@ -138,11 +138,13 @@ class ContentFeatures(FeatureGroup):
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         texts = dict.fromkeys(("hashtags", "mentions"), pl.col("plain_text"))
-        counts = {f"{name}_in_text": texts.get(name, _text).str.count_matches(mark) for name, mark in _MARKS.items()}
+        counts = {f"{name}_in_text": texts.get(name, _text).str.count_matches(mark) for name, mark in _PATTERNS.items()}
         if "mentions" in windows.posts.columns:
             counts["mentions_in_text"] = pl.col("mentions").list.len()
         if "text" in windows.posts.columns:
             counts["has_contact"] = pl.lit(windows.has_contact)
+            for found in count_characters(windows.posts["text"], _CHARACTERS):
+                counts[name] = counts.get(name := f"{found.name}_in_text", 0) + pl.lit(found)
         # Posts without a clock are in no known order.
         is_ordered = pl.col("time_precision") <= MINUTE
         return over_posts(

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from trustnet.core.workers import Workers
-from trustnet.data.post_text import EMOJI, LINK, MENTION, lowercase
+from trustnet.data.code_points import keep_in_lower_case
+from trustnet.data.post_text import LINK, MENTION, NAMED_EMOJI, PICTOGRAPH
 from trustnet.data.sharded_windows import ShardedWindows, WindowShard, as_sharded
 from trustnet.data.spill import Block, load_blocks, map_array, spill, spill_array, spill_by_key
 from trustnet.data.windows import ACCOUNT, Windows
@@ -20,7 +21,8 @@ from trustnet.features.pictures.near_duplicates import near_duplicate_keys, pict
 
 _MIN_TEXT_BYTES = 24  # anyone may say "good morning"
 _MAX_TEXT_CHARACTERS = 500
-_NOT_LETTERS = rf"{LINK}|{MENTION}|{EMOJI}|<[a-z/][^<>]*>|[^\p{{L}}\p{{N}}]"
+_MARKUP = rf"{LINK}|{MENTION}|{NAMED_EMOJI}|<[a-z/][^<>]*>"
+_LETTERS = rf"[\p{{L}}\p{{N}}--{PICTOGRAPH}]"
 
 
 class Acts(NamedTuple):
@@ -141,8 +143,8 @@ def _one_per_post(workers: Workers, shards: Sequence[Block]) -> list[Block]:
 def _acts(windows: Windows) -> Iterator[tuple[str, pl.DataFrame]]:
     posts = windows.posts.with_row_index("post")
     if "text" in posts:
-        letters = pl.col("text").str.slice(0, _MAX_TEXT_CHARACTERS).str.replace_all(_NOT_LETTERS, "")
-        texts = posts.select(ACCOUNT, example="text", letters=letters).with_columns(lowercase(pl.col("letters")))
+        words = posts["text"].str.slice(0, _MAX_TEXT_CHARACTERS).str.replace_all(_MARKUP, "")
+        texts = posts.select(ACCOUNT, example="text", letters=keep_in_lower_case(words, _LETTERS))
         texts = texts.filter(pl.col("letters").str.len_bytes() >= _MIN_TEXT_BYTES)
         yield "texts", texts.with_columns(act=pl.col("letters").hash())
         links = posts.select(ACCOUNT, "post", example=pl.col("text").str.extract_all(LINK)).explode("example")

@@ -11,16 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
+from trustnet.core.compiled import compiled
 from trustnet.core.workers import Workers
 from trustnet.data.spill import Block, hash_ranges, load_blocks, map_array, spill_array, spill_by_key
 from trustnet.features.coordination.sketches import HASHES, Shingles, minhash, shingle
 
 _BANDS = 20
+_BAND_ROWS = HASHES // _BANDS
 _BUCKET_ROWS = 2_000_000  # of one band, in one task
-_PAIRS_AT_ONCE = 5000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -75,34 +74,50 @@ def near_copies(
         check = partial(_alike, firsts, signatures, min_jaccard)
         for earlier, later in own.map(check, enumerate(zip(*candidates, strict=True))):
             _unite(clusters, earlier, later)
-    return _roots(clusters, clusters)
+    return _roots(clusters)
 
 
 def _sign(folder: Path, weights: Path | None, count: int, task: tuple[int, StoredTexts]) -> tuple[Path, list[Block]]:
     """Spill the signatures, and for each band the bucket of each text with its number in the lowest bits."""
     first, texts = task
     signatures = minhash(texts.load(), map_array(weights) if weights else None)
-    numbers, ranges = np.arange(first, first + texts.size, dtype=np.uint64), hash_ranges(count // _BUCKET_ROWS + 1)
-    blocks = []
-    for band in np.split(np.ascontiguousarray(signatures.T), _BANDS):
-        buckets = np.zeros(texts.size, np.uint64)
-        for row in band:
-            buckets += row
-            buckets *= _MIXER
-        buckets = np.sort(buckets >> count.bit_length() << count.bit_length() | numbers)
-        blocks += spill_by_key(folder, pl.DataFrame({"bucket": buckets}), ranges)
+    buckets, ranges = np.empty((_BANDS, texts.size), np.uint64), hash_ranges(count // _BUCKET_ROWS + 1)
+    _hash_bands(signatures, first, np.uint64(count.bit_length()), buckets)
+    if len(ranges) > 1:
+        buckets.sort()
+    blocks = [block for band in buckets for block in spill_by_key(folder, pl.DataFrame({"bucket": band}), ranges)]
     return spill_array(folder, signatures), blocks
+
+
+@compiled
+def _hash_bands(signatures: np.ndarray, first: int, bits: np.uint64, buckets: np.ndarray) -> None:
+    for text in range(len(signatures)):
+        for band in range(_BANDS):
+            bucket = np.uint64(0)
+            for row in range(_BAND_ROWS):
+                bucket = (bucket + signatures[text, band * _BAND_ROWS + row]) * _MIXER
+            buckets[band, text] = bucket >> bits << bits | np.uint64(first + text)
 
 
 def _candidates(folder: Path, firsts: list[int], count: int, buckets: Sequence[Block]) -> list[Block]:
     """Pair each text with the first of its bucket, so that the cost is linear in a bucket's size."""
-    packed = np.sort(load_blocks(buckets)["bucket"].to_numpy(), kind="stable")  # which merges the sorted blocks
-    bits = count.bit_length()
-    later = np.flatnonzero(packed[1:] ^ packed[:-1] < 1 << bits) + 1
-    earliest = np.maximum.accumulate(np.where(np.diff(later, prepend=-1) > 1, later - 1, 0))
-    number = np.uint64((1 << bits) - 1)
-    pairs = np.sort((packed[later] & number) << 32 | packed[earliest] & number)
+    packed = np.sort(load_blocks(buckets)["bucket"].to_numpy())
+    pairs = packed[: _pair_with_first(packed, np.uint64(count.bit_length()))]
+    pairs.sort()
     return spill_by_key(folder, pl.DataFrame({"pair": pairs}), np.array(firsts, np.uint64) << 32)
+
+
+@compiled
+def _pair_with_first(packed: np.ndarray, bits: np.uint64) -> int:
+    """Overwrite sorted buckets with pairs, each with its later text in the upper half, and return how many."""
+    size, first, number = 0, np.uint64(0), (np.uint64(1) << bits) - np.uint64(1)
+    for place in range(len(packed)):
+        own = packed[place]
+        is_later = (place > 0) & (own ^ first <= number)
+        packed[size] = (own & number) << np.uint64(32) | first & number
+        size += is_later
+        first = first if is_later else own
+    return size
 
 
 def _alike(
@@ -116,24 +131,37 @@ def _alike(
     own, agreed = map_array(signatures[part]), np.zeros(len(pairs), np.uint8)
     bounds = np.append(np.searchsorted(earlier, firsts), len(pairs))
     for other in np.flatnonzero(np.diff(bounds)).tolist():
-        theirs = map_array(signatures[other])
-        for start in range(bounds[other], bounds[other + 1], _PAIRS_AT_ONCE):
-            rows = slice(start, min(start + _PAIRS_AT_ONCE, bounds[other + 1]))
-            is_equal = theirs.take(earlier[rows] - firsts[other], 0) == own.take(later[rows] - firsts[part], 0)
-            agreed[rows] = np.einsum("ij->i", is_equal.view(np.uint8))  # `sum` is slow on short rows
+        rows, theirs = slice(bounds[other], bounds[other + 1]), map_array(signatures[other])
+        _count_agreement(theirs, earlier[rows] - firsts[other], own, later[rows] - firsts[part], agreed[rows])
     is_alike = agreed / HASHES >= min_jaccard
     return earlier[is_alike], later[is_alike]
 
 
+@compiled
+def _count_agreement(
+    left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray, agreed: np.ndarray
+) -> None:
+    for pair in range(len(agreed)):
+        one, other, count = left[left_rows[pair]], right[right_rows[pair]], np.uint16(0)
+        for lane in range(HASHES):
+            count = np.uint16(count + (one[lane] == other[lane]))
+        agreed[pair] = count
+
+
+@compiled
 def _unite(parents: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """Join the trees of each pair in a union-find forest. The lowest number of a tree is its root."""
-    roots, ends = np.unique(_roots(parents, np.append(left, right)), return_inverse=True)
-    links = sparse.coo_array((np.ones(len(left), bool), tuple(ends.reshape(2, -1))), shape=(len(roots),) * 2)
-    component = connected_components(links, directed=False)[1]
-    parents[roots] = roots[np.unique(component, return_index=True)[1]][component]
+    for pair in range(len(left)):
+        one, other = left[pair], right[pair]
+        while parents[one] != parents[other]:  # Rem's algorithm, which shortens the paths as it climbs
+            if parents[one] < parents[other]:
+                one, other = other, one
+            above = parents[one]
+            parents[one] = parents[other]
+            one = above
 
 
-def _roots(parents: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    while ((above := parents[nodes]) != nodes).any():
-        nodes = above
-    return nodes
+def _roots(parents: np.ndarray) -> np.ndarray:
+    while ((above := parents[parents]) != parents).any():
+        parents = above
+    return parents

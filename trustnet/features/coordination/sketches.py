@@ -1,19 +1,21 @@
 """MinHash signatures of texts, over shingles that weigh the same or by their rarity."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from trustnet.core.runs import runs
+from trustnet.core.compiled import compiled
+from trustnet.data.code_points import Utf8
 
 SHINGLE_BYTES = 6  # two Chinese characters, or about a word of Latin letters
 HASHES = 60
-_BYTES_AT_ONCE, _SHINGLES_AT_ONCE = 200_000, 200_000  # so that temporary arrays stay in the processor's cache
+_LANES = 64  # hashes that are computed, to fill whole vector registers
+_UNUSED_BITS = np.uint64(64 - 8 * SHINGLE_BYTES)
 _COUNTER_BITS = 22
+_COUNTER_SHIFT = np.uint32(32 - _COUNTER_BITS)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, HASHES, np.uint32) | np.uint32(1)
+_MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, _LANES, np.uint32) | np.uint32(1)
 
 
 class Shingles(NamedTuple):
@@ -32,27 +34,15 @@ class Shingles(NamedTuple):
 
 def shingle(texts: pl.Series) -> Shingles:
     """Hash the shingle that begins at each character of `texts`. No text may be shorter than a shingle."""
-    sizes = texts.str.len_bytes().to_numpy().astype(np.int64)
-    hashes = np.empty(int(texts.str.len_chars().sum()), np.uint32)
-    starts, filled = np.empty(len(texts), np.int64), 0
-    for rows in runs(sizes, _BYTES_AT_ONCE):
-        content, ends = texts[rows].str.join("").cast(pl.Binary).item(), sizes[rows].cumsum()
-        begins = np.frombuffer(content, np.int8) >= -64  # not a continuation byte of UTF-8
-        begins[ends[:, None] - np.arange(1, SHINGLE_BYTES)] = False
-        offsets = np.flatnonzero(begins)
-        words = np.ndarray(len(content), "<u8", content + bytes(8), strides=1)[offsets] << (64 - 8 * SHINGLE_BYTES)
-        starts[rows] = filled + np.searchsorted(offsets, ends - sizes[rows])
-        hashes[filled : (filled := filled + len(offsets))] = (words ^ words >> 31) * _MIXER >> 32
-    return Shingles(hashes[:filled], starts, np.diff(starts, append=filled))
+    content, offsets = Utf8.of(texts)
+    hashes, bounds = np.empty(len(content), np.uint32), np.zeros_like(offsets)
+    _hash_shingles(content, offsets, hashes, bounds)
+    return Shingles(hashes[: bounds[-1]], bounds[:-1], np.diff(bounds))
 
 
 def count_shingles(texts: Shingles) -> np.ndarray:
     """Return how often each hashed shingle occurs in `texts`."""
-    uses = np.zeros(1 << _COUNTER_BITS, np.uint32)
-    for rows in runs(texts.lengths, _SHINGLES_AT_ONCE):
-        lengths = texts.lengths[rows]
-        offsets = np.arange(lengths.sum()) + np.repeat(texts.starts[rows] + lengths - lengths.cumsum(), lengths)
-        np.add.at(uses, _counter(texts.hashes.take(offsets)), np.uint32(1))
+    _count(*texts, uses := np.zeros(1 << _COUNTER_BITS, np.uint32))
     return uses
 
 
@@ -75,31 +65,68 @@ def minhash(texts: Shingles, weights: np.ndarray | None = None) -> np.ndarray:
         weights: What `idf_weights` gives, or None for shingles to weigh the same.
     """
     signatures = np.empty((len(texts.starts), HASHES), np.uint16)
-    for rows, block in _as_columns(texts):
-        least, draws = np.empty((HASHES, len(rows)), np.uint32), np.empty_like(block)
-        if weights is not None:
-            costs, weighted = 1 / weights.take(_counter(block)), np.empty(block.shape, np.float32)
-        for multiplier, minima in zip(_MULTIPLIERS, least, strict=True):
-            np.multiply(block, multiplier, out=draws)
-            if weights is None:
-                draws.min(0, out=minima)
-            else:
-                weighted[:] = draws.view(np.int32)
-                weighted *= costs
-                # Floats that are not negative are ordered as their bits are, and integers compare faster.
-                np.abs(weighted, out=weighted).view(np.uint32).min(0, out=minima)
-        signatures[rows] = least.astype(np.uint16).T  # their last 16 bits
+    if weights is None:
+        _minhash(*texts, _MULTIPLIERS, signatures)
+    else:
+        _weighted_minhash(*texts, _MULTIPLIERS, weights, signatures)
     return signatures
 
 
-def _as_columns(texts: Shingles) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield texts of like length as the columns of one array, whose minima vectorise as those of ragged rows do not."""
-    order = texts.lengths.argsort(kind="stable")
-    for run in runs(texts.lengths[order], _SHINGLES_AT_ONCE):
-        rows = order[run]
-        places = np.minimum(np.arange(texts.lengths[rows[-1]])[:, None], texts.lengths[rows] - 1)
-        yield rows, texts.hashes.take(places + texts.starts[rows])
+@compiled
+def _hash_shingles(content: np.ndarray, offsets: np.ndarray, hashes: np.ndarray, bounds: np.ndarray) -> None:
+    size = np.uint64(0)
+    for text in range(len(offsets) - 1):
+        word = np.uint64(0)  # the last bytes read, the latest highest
+        for at in range(np.uint64(offsets[text]), np.uint64(offsets[text + 1])):
+            word = (word >> np.uint64(8) | np.uint64(content[at]) << np.uint64(56)) >> _UNUSED_BITS << _UNUSED_BITS
+            hashes[size] = (word ^ word >> np.uint64(31)) * _MIXER >> np.uint64(32)
+            begins_character = word >> _UNUSED_BITS & np.uint64(0xC0) != 0x80
+            size += np.uint64(begins_character & (np.int64(at) - offsets[text] >= SHINGLE_BYTES - 1))
+        bounds[text + 1] = size
 
 
-def _counter(shingles: np.ndarray) -> np.ndarray:
-    return shingles >> (32 - _COUNTER_BITS)
+@compiled
+def _count(hashes: np.ndarray, starts: np.ndarray, lengths: np.ndarray, uses: np.ndarray) -> None:
+    for text in range(len(starts)):
+        for hashed in hashes[starts[text] : starts[text] + lengths[text]]:
+            uses[hashed >> _COUNTER_SHIFT] += 1
+
+
+@compiled
+def _minhash(
+    hashes: np.ndarray, starts: np.ndarray, lengths: np.ndarray, multipliers: np.ndarray, signatures: np.ndarray
+) -> None:
+    least = np.empty(_LANES, np.uint32)
+    for text in range(len(starts)):
+        least.fill(0xFFFFFFFF)
+        for hashed in hashes[starts[text] : starts[text] + lengths[text]]:
+            for lane in range(_LANES):
+                least[lane] = min(least[lane], np.uint32(hashed * multipliers[lane]))
+        for lane in range(HASHES):
+            signatures[text, lane] = least[lane]  # its last 16 bits
+
+
+@compiled
+def _weighted_minhash(
+    hashes: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    multipliers: np.ndarray,
+    weights: np.ndarray,
+    signatures: np.ndarray,
+) -> None:
+    least, costs = np.empty(_LANES, np.uint32), np.empty(0, np.float32)
+    for text in range(len(starts)):
+        shingles = hashes[starts[text] : starts[text] + lengths[text]]
+        costs = costs if len(costs) >= len(shingles) else np.empty(len(shingles), np.float32)
+        for place, hashed in enumerate(shingles):  # in a loop of their own, these slow reads overlap
+            costs[place] = np.float32(1) / weights[hashed >> _COUNTER_SHIFT]
+        least.fill(0xFFFFFFFF)
+        for place, hashed in enumerate(shingles):
+            cost = costs[place]
+            for lane in range(_LANES):
+                draw = np.float32(abs(np.float32(np.int32(hashed * multipliers[lane])) * cost))
+                # Floats that are not negative are ordered as their bits are, and integers compare faster.
+                least[lane] = min(least[lane], draw.view(np.uint32))
+        for lane in range(HASHES):
+            signatures[text, lane] = least[lane]

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from trustnet.core.runs import runs
+from trustnet.core.compiled import compiled
+from trustnet.data.code_points import CONTEXTUAL_CAPITALS, Utf8, decode, lower_case
 from trustnet.data.post_text import wording
 from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.features.base import FeatureGroup
@@ -13,10 +14,7 @@ from trustnet.features.table import FeatureTable, Traits, VectorFeature
 _BITS = 20
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing. Saved models depend on it
 _POINT_BITS = 21  # of a Unicode code point
-_END = "\0"
-_BYTES_AT_ONCE = 100_000  # so that the arrays with a value for each character stay in the processor's cache
-_ACCOUNTS_AT_ONCE = 4000  # so that an account and a column fit in 32 bits, which sort twice as fast as 64
-_NO_GRAM = 2**32 - 1
+_END = "\0"  # no n-gram spans it
 
 
 class NgramFeatures(FeatureGroup):
@@ -59,45 +57,47 @@ def count_ngrams(texts: pl.DataFrame, accounts: int, triples: bool = True) -> Ve
         triples: Whether to count 3-grams as well as 1- and 2-grams.
     """
     texts, longest = texts.drop_nulls("text"), 3 if triples else 2
-    owners = texts[ACCOUNT].to_numpy()
-    sizes = np.bincount(owners, texts["text"].str.len_bytes().to_numpy(), accounts).astype(np.int64)
-    joined = texts.group_by(ACCOUNT).agg(pl.col("text").str.join(_END))
-    documents = pl.repeat("", accounts, eager=True).scatter(joined[ACCOUNT], joined["text"])
+    contextual = texts["text"].str.contains(f"[{CONTEXTUAL_CAPITALS}]").arg_true()
+    content, offsets = Utf8.of(texts["text"].scatter(contextual, texts["text"].gather(contextual).str.to_lowercase()))
+    firsts = np.searchsorted(texts[ACCOUNT].to_numpy(), np.arange(accounts + 1))
     # More than is needed, but memory that is never written costs nothing.
-    columns, counts = (np.empty(longest * sizes.sum(), dtype) for dtype in (np.int32, np.float32))
-    starts = np.zeros(accounts + 1, np.int64)
-    for rows in runs(np.maximum(sizes, _BYTES_AT_ONCE // _ACCOUNTS_AT_ONCE), _BYTES_AT_ONCE):
-        cells = _sorted_cells(documents[rows].to_list(), longest)
-        is_first = np.append(True, cells[1:] != cells[:-1])
-        bounds = np.flatnonzero(is_first)  # the last begins the run of `_NO_GRAM`
-        distinct = cells.take(bounds[:-1])
-        own = slice(starts[rows.start], starts[rows.start] + len(distinct))
-        columns[own], counts[own] = distinct & (1 << _BITS) - 1, np.diff(bounds)
-        following = np.arange(1, rows.stop - rows.start + 1, dtype=np.uint32)
-        ends = distinct.searchsorted(following << _BITS)
-        starts[rows.start + 1 : rows.stop + 1] = own.start + ends
+    columns, counts = (np.empty(longest * len(content) + 1, dtype) for dtype in (np.int32, np.float32))
+    starts, tally = np.zeros(accounts + 1, np.int64), np.zeros(1 << _BITS, np.int32)
+    _count(content, offsets, firsts, lower_case(), longest, tally, columns, counts, starts)
     starts = starts.astype(sparse.get_index_dtype(maxval=starts[-1]))
     for array in (columns, counts):
         array.resize(starts[-1], refcheck=False)  # in place. SciPy would copy a slice
     return VectorFeature(sparse.csr_array((counts, columns, starts), (accounts, 1 << _BITS)), np.diff(starts) > 0)
 
 
-def _sorted_cells(documents: list[str], longest: int) -> np.ndarray:
-    """Return the document and the column of each n-gram as one integer, in order, and then `_NO_GRAM` at least once."""
-    lowered = [document.lower() + _END for document in documents]
-    points = np.frombuffer("".join(lowered).encode("utf-32-le"), np.uint32)
-    numbers = np.arange(len(lowered), dtype=np.uint32) << _BITS
-    owners = numbers.repeat([len(document) for document in lowered])
-    cells, ends = np.empty((longest, len(points)), np.uint32), np.flatnonzero(points == ord(_END))
-    # An n-gram is its code points side by side in one integer. The hash is linear, so it extends by one at a time.
-    singles = points * _MIXER
-    hashes = singles.copy()
-    for extra, row in enumerate(cells):
-        if extra:
-            hashes <<= _POINT_BITS
-            hashes[:-extra] += singles[extra:]
-        np.right_shift(hashes, 64 - _BITS, out=row, casting="unsafe")
-        row |= owners
-        row[(ends[:, None] - np.arange(extra + 1)).clip(0)] = _NO_GRAM
-    cells.ravel().sort()
-    return cells.ravel()
+@compiled
+def _count(
+    content: np.ndarray,
+    offsets: np.ndarray,
+    firsts: np.ndarray,
+    lower: np.ndarray,
+    longest: int,
+    tally: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    """Fill the arrays of a CSR matrix. Each row's columns are in the order in which they first occur."""
+    at, size = 0, np.uint64(0)
+    for account in range(len(firsts) - 1):
+        for text in range(firsts[account], firsts[account + 1]):
+            gram, length = np.uint64(0), 0  # an n-gram is its code points side by side in one integer
+            while at < offsets[text + 1]:
+                point, at = decode(content, at)
+                gram = gram << np.uint64(_POINT_BITS) | np.uint64(lower[point])
+                length = min(length + 1, longest) if point else 0
+                for n in range(1, 4):
+                    if n <= length:
+                        column = (gram & np.uint64((1 << n * _POINT_BITS) - 1)) * _MIXER >> np.uint64(64 - _BITS)
+                        columns[size] = column
+                        size += np.uint64(tally[column] == 0)
+                        tally[column] += 1
+        starts[account + 1] = size
+        for entry in range(starts[account], starts[account + 1]):
+            column = np.uint64(columns[np.uint64(entry)])
+            counts[np.uint64(entry)], tally[column] = tally[column], 0

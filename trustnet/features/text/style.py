@@ -4,7 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, REPLY, RETWEET, lowercase
+from trustnet.data.code_points import keep_in_lower_case
+from trustnet.data.post_text import EMOJI, HASHTAG, LINK, MENTION, REPLY, RETWEET
 from trustnet.data.windows import Windows
 from trustnet.features.base import (
     Feature,
@@ -113,10 +114,11 @@ class StyleFeatures(FeatureGroup):
         # A thread or a search gives every post the same mention or hashtag, which says nothing of its author.
         posts = posts.with_columns(has_contact=windows.has_contact)
         own = posts.filter(~is_repost, _text != "").with_columns(
-            words=_text.str.replace_all(rf"^回复|{LINK}|{MENTION}[:：]?|{HASHTAG}", "").str.strip_chars()
+            words=_text.str.strip_prefix("回复")
+            .str.replace_all(rf"{LINK}|{MENTION}[:：]?|{HASHTAG}", "")
+            .str.strip_chars()
         )
-        letters = pl.col("words").str.replace_all(r"\P{L}+", "")
-        own = own.with_columns(letters=letters).with_columns(lowercase(pl.col("letters")))
+        own = own.with_columns(letters=keep_in_lower_case(own["words"], r"\p{L}"))
         own = own.with_columns(pl.when(pl.col("letters").str.len_bytes() >= _MIN_TEXT_BYTES).then("letters"))
         site = _text.str.extract(_SITE).str.to_lowercase()
         return over_posts(

@@ -7,13 +7,15 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from trustnet.core.compiled import compiled
 from trustnet.features.stored_rows import SparseRows, in_memory, row_blocks, row_lengths
 from trustnet.features.table import FeatureTable, VectorFeature
 
 _DENSE_PENALTY, _SPARSE_PENALTY = 1.0, 0.1  # for rows of about unit length
 _ACCOUNTS_PER_NGRAM = (3, 6)  # the least, in a small set and in a large one
 _MAX_ENTRIES_IN_MEMORY = 30_000_000  # the exact solver takes about 40 bytes for each
-_ENTRIES_TO_FIT, _ENTRIES_TO_SCORE = 4_000_000, 200_000  # at once
+_ENTRIES_AT_ONCE = 4_000_000
+_LOGS = np.log(np.arange(256).clip(1))
 _EPOCHS, _LEARNING_RATE = 2, 0.5
 
 
@@ -48,7 +50,7 @@ class LinearModel:
             scale = 1 / (values[:, columns].std(0) * np.sqrt(len(columns)))
         else:
             accounts = np.zeros(values.shape[1], np.int64)
-            for _, rows in row_blocks(values, _ENTRIES_TO_FIT):
+            for _, rows in row_blocks(values, _ENTRIES_AT_ONCE):
                 accounts += np.bincount(rows.indices, minlength=len(accounts))
             columns = np.flatnonzero(accounts >= np.clip(values.shape[0] // 50, *_ACCOUNTS_PER_NGRAM))
             scale = np.log((1 + values.shape[0]) / (1 + accounts[columns])) + 1
@@ -103,7 +105,7 @@ class LinearModel:
         weights = (sizes.min() / sizes)[is_fake.astype(int)]  # none above 1, or a step could overshoot
         for _ in range(_EPOCHS):
             order = rng.permutation(len(is_fake))  # ids, and so the rows, often run by class
-            for rows, block in row_blocks(counts[order], _ENTRIES_TO_FIT):
+            for rows, block in row_blocks(counts[order], _ENTRIES_AT_ONCE):
                 own = order[rows]
                 model.partial_fit(self._tf_idf(block).astype(np.float64), 2.0 * is_fake[own] - 1, weights[own])
         coefficients = model.coef_[self.columns].astype(np.float32)
@@ -113,9 +115,8 @@ class LinearModel:
         if vector.is_dense:
             return self._standardised(vector.values) @ self.coefficients.astype(np.float64)
         products = np.zeros(len(vector.present))
-        for rows, counts in row_blocks(vector.values, _ENTRIES_TO_SCORE):
-            values, coefficients = self._entries(counts)
-            products[rows] = _row_sums(values * coefficients, counts) / _norms(values, counts)
+        for rows, counts in row_blocks(vector.values, _ENTRIES_AT_ONCE):
+            products[rows] = self._weigh(counts, np.empty(0, np.float32))
         return products
 
     def _standardised(self, values: np.ndarray) -> np.ndarray:
@@ -123,18 +124,18 @@ class LinearModel:
 
     def _tf_idf(self, counts: sparse.csr_array) -> sparse.csr_array:
         """Return rows of unit length, with zeros in the columns that are not used."""
-        values = self._entries(counts)[0]
-        values /= np.repeat(_norms(values, counts), np.diff(counts.indptr))
+        self._weigh(counts, values := np.empty(counts.nnz, np.float32))
         return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
 
-    def _entries(self, counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-        """Return the TF-IDF value and the coefficient of each entry of `counts`."""
+    def _weigh(self, counts: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+        """Return the product of each row's TF-IDF with the coefficients. `values` gets the TF-IDF, if it has room."""
         if (width := counts.shape[1]) not in self._by_column:
             table = np.zeros((width, 2), np.float32)  # side by side, so that one read from memory gives both
             table[self.columns] = np.column_stack([self.scale, self.coefficients])
             self._by_column[width] = table
-        scale, coefficients = self._by_column[width].take(counts.indices, 0).T
-        return (1 + np.log(counts.data)) * scale, coefficients
+        products = np.empty(counts.shape[0])
+        _weigh_rows(counts.indptr, counts.indices, counts.data, self._by_column[width], values, products)
+        return products
 
     @cached_property
     def _by_column(self) -> dict[int, np.ndarray]:
@@ -142,12 +143,26 @@ class LinearModel:
         return {}
 
 
-def _norms(values: np.ndarray, rows: sparse.csr_array) -> np.ndarray:
-    return np.sqrt(_row_sums(values**2, rows)).clip(1e-12)
-
-
-def _row_sums(values: np.ndarray, rows: sparse.csr_array) -> np.ndarray:
-    """Add up `values`, one for each entry of `rows`, by row."""
-    sums, is_filled = np.zeros(rows.shape[0], values.dtype), np.diff(rows.indptr) > 0
-    sums[is_filled] = np.add.reduceat(values, rows.indptr[:-1][is_filled])
-    return sums
+@compiled
+def _weigh_rows(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    table: np.ndarray,
+    values: np.ndarray,
+    products: np.ndarray,
+) -> None:
+    for row in range(len(products)):
+        entries, product, squares = range(np.uint64(starts[row]), np.uint64(starts[row + 1])), 0.0, 0.0
+        for entry in entries:
+            column, count = np.uint64(columns[entry]), np.uint64(counts[entry])
+            value = (1 + (_LOGS[count] if count < len(_LOGS) else np.log(count))) * table[column, 0]
+            product += value * table[column, 1]
+            squares += value * value
+            if len(values):
+                values[entry] = value
+        norm = max(np.sqrt(squares), 1e-12)
+        products[row] = product / norm
+        if len(values):
+            for entry in entries:
+                values[entry] /= norm

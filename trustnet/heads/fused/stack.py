@@ -1,5 +1,7 @@
 """A stacked ensemble, whose members are weighted by their out-of-fold predictions."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -126,22 +128,18 @@ class Stack:
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         """Return the calibrated logit of each account of `table`."""
-        table = self._preprocessed(table)
-        shares = (weight * member.logits(table) for weight, member in self._weighted_members(self.weights))
-        conduct = self.conduct_weight * conduct_count(table) if self.conduct_weight else np.zeros(len(table))
-        logits = self.calibration(sum(shares, conduct + self.intercept))
-        if self.without_embedding and (lacking := ~table.has(EMBEDDING)).any():
-            logits[lacking] = self.without_embedding.logits(table.take(lacking))
+        logits = np.zeros(len(table))
+        for stack, rows, own in self._by_stack(table):
+            logits[rows] = stack._own_logits(own)
         return logits
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Return each feature's contribution to the logit of each account of `table`."""
-        total = conduct_contributions(table, self.conduct_weight) if self.conduct_weight else {}
-        imputed = self._preprocessed(table)
-        for weight, member in self._weighted_members(self.weights):
-            for name, contribution in member.contributions(imputed).items():
-                total[name] = total.get(name, 0) + weight * contribution * ~table.is_withheld([name])[:, 0]
-        return total
+        total = defaultdict[str, np.ndarray](lambda: np.zeros(len(table)))
+        for stack, rows, own in self._by_stack(table):
+            for name, contribution in stack._own_contributions(own):
+                total[name][rows] += contribution
+        return dict(total)
 
     def evidence(self, table: FeatureTable) -> np.ndarray:
         """Return the members' evidence for each account of `table`, weighted by their importance."""
@@ -169,6 +167,28 @@ class Stack:
     def lacks_conduct(self, table: FeatureTable) -> np.ndarray | bool:
         """Return whether each account of `table` lacks the evidence of conduct that a general model needs."""
         return self.conduct_weight is not None and conduct_count(table) == 0
+
+    def _by_stack(self, table: FeatureTable) -> "list[tuple[Stack, np.ndarray | slice, FeatureTable]]":
+        """Split `table` between this stack and `without_embedding`. Each comes with its rows and its part."""
+        if not self.without_embedding or (embedded := table.has(EMBEDDING)).all():
+            return [(self, slice(None), table)]
+        parts = ((self, embedded), (self.without_embedding, ~embedded))
+        return [(stack, rows, table.take(rows)) for stack, rows in parts if rows.any()]
+
+    def _own_logits(self, table: FeatureTable) -> np.ndarray:
+        table = self._preprocessed(table)
+        shares = (weight * member.logits(table) for weight, member in self._weighted_members(self.weights))
+        conduct = self.conduct_weight * conduct_count(table) if self.conduct_weight else np.zeros(len(table))
+        return self.calibration(sum(shares, conduct + self.intercept))
+
+    def _own_contributions(self, table: FeatureTable) -> Iterator[tuple[str, np.ndarray]]:
+        if self.conduct_weight:
+            yield from conduct_contributions(table, self.conduct_weight).items()
+        imputed = self._preprocessed(table)
+        for weight, member in self._weighted_members(self.weights):
+            contributions = member.contributions(imputed)
+            for name, is_withheld in zip(contributions, table.is_withheld(list(contributions)).T, strict=True):
+                yield name, weight * contributions[name] * ~is_withheld
 
     def _preprocessed(self, table: FeatureTable) -> FeatureTable:
         """Impute the withheld features, except for a general model, which was trained with missing values."""

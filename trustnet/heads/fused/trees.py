@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-import lightgbm
 import numpy as np
-from scipy import sparse
 
 from trustnet.features.table import FeatureTable
+from trustnet.heads.fused.tree_arrays import TreeArrays
 
 Ensemble = tuple[int, dict[str, Any]]  # rounds, and LightGBM's parameters
 
@@ -97,6 +96,8 @@ class TreeModel:
             masking: The values to treat as missing.
             seed: Seed of the rows, columns and split points that are drawn.
         """
+        import lightgbm
+
         rows = masking.matrix(table, names) if masking else table.matrix(names)
         parameters = _SHARED | {
             "min_data_in_leaf": int(np.clip(len(rows) // 20, 1, 8)),
@@ -113,20 +114,14 @@ class TreeModel:
 
     def logits(self, table: FeatureTable) -> np.ndarray:
         """Return the mean logit of the ensembles for each account of `table`."""
-        rows = self._rows(table)
-        return np.mean([np.asarray(booster.predict(rows, raw_score=True)) for booster in self._boosters], 0)
+        return self._trees.walk(self._rows(table))[0] / len(self.ensembles)
 
     def contributions(self, table: FeatureTable) -> dict[str, np.ndarray]:
         """Return each scalar's contribution for `table` by Saabas's method.
 
         Each split on an account's path changes its logit, and the change is credited to the split's feature.
         """
-        rows, total = self._rows(table), np.zeros((len(table), len(self.names)))
-        for booster, (deltas, first_leaves) in zip(self._boosters, self._leaf_contributions, strict=True):
-            leaves = np.asarray(booster.predict(rows, pred_leaf=True)).reshape(len(rows), -1) + first_leaves
-            starts = np.arange(len(rows) + 1) * len(first_leaves)
-            reached = sparse.csr_array((np.ones(leaves.size), leaves.ravel(), starts), (len(rows), deltas.shape[0]))
-            total += (reached @ deltas).toarray()
+        total = self._trees.walk(self._rows(table))[1]
         total[np.isnan(self._masked(table)) & ~self._informative_missing(table)] = 0
         return dict(zip(self.names, total.T / len(self.ensembles), strict=True))
 
@@ -149,35 +144,10 @@ class TreeModel:
         return rows if self.masking else np.where(np.isnan(rows) & ~self._informative_missing(table), self.median, rows)
 
     @cached_property
-    def _boosters(self) -> list[lightgbm.Booster]:
-        return [lightgbm.Booster(model_str=ensemble) for ensemble in self.ensembles]
+    def _trees(self) -> TreeArrays:
+        return TreeArrays.parse(self.ensembles)
 
     @cached_property
     def _gain_shares(self) -> np.ndarray:
-        gain = np.sum([booster.feature_importance("gain") for booster in self._boosters], 0)
+        gain = np.bincount(self._trees.features, self._trees.gains, len(self.names))
         return gain / max(gain.sum(), 1e-12)
-
-    @cached_property
-    def _leaf_contributions(self) -> list[tuple[sparse.csr_array, np.ndarray]]:
-        return [_path_contributions(booster) for booster in self._boosters]
-
-
-def _path_contributions(booster: lightgbm.Booster) -> tuple[sparse.csr_array, np.ndarray]:
-    """Return a leaves x features matrix of contributions, and the row of each tree's first leaf."""
-    trees = booster.dump_model()["tree_info"]
-    firsts = np.cumsum([0, *(tree["num_leaves"] for tree in trees)])
-    cells: list[tuple[int, int, float]] = []
-
-    def descend(node: dict[str, Any], first: int, path: list[tuple[int, float]]) -> None:
-        if "split_feature" not in node:
-            cells.extend((first + node["leaf_index"], column, delta) for column, delta in path)
-            return
-        for child in (node["left_child"], node["right_child"]):
-            delta = child.get("internal_value", child.get("leaf_value")) - node["internal_value"]
-            descend(child, first, [*path, (node["split_feature"], delta)])
-
-    for tree, first in zip(trees, firsts.tolist(), strict=False):
-        descend(tree["tree_structure"], first, [])
-    leaves, columns, deltas = np.reshape(cells, (-1, 3)).T
-    shape = (firsts[-1], booster.num_feature())
-    return sparse.csr_array((deltas, (leaves.astype(int), columns.astype(int))), shape), firsts[:-1]

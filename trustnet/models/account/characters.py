@@ -33,7 +33,7 @@ class CharacterEncoder(nn.Module):
         self.folding = nn.Buffer(_folding(), persistent=False)
 
     def forward(self, texts: Ragged) -> Tensor:
-        lower, shape = self.folding[texts.values.int() & 0xFFFF].unbind(1)
+        lower, shape = (row.index_select(0, texts.values.int() & 0xFFFF) for row in self.folding)
         starts_run = (shape != shape.roll(1)) | (shape == 0)
         shape_offsets = nn.functional.pad(starts_run.cumsum(0), (1, 0))[texts.offsets]
         vectors = (
@@ -61,7 +61,7 @@ def _mean_of_ngrams(bag: nn.EmbeddingBag, units: Tensor, offsets: Tensor, sizes:
 
 @cache
 def _folding() -> Tensor:
-    """For each UTF-16 code unit, its lower case and its shape. Digits become 0, and wide forms narrow."""
+    """The lower case and the shape of each UTF-16 code unit, as two rows. Digits become 0, and wide forms narrow."""
     rows = []
     for code in range(2**16):
         narrow = unicodedata.normalize("NFKC", chr(code))
@@ -69,4 +69,4 @@ def _folding() -> Tensor:
         category = unicodedata.category(character)
         shape = _SHAPES.get(category) or _SHAPES.get(category[0]) or {"。": ".", "、": ","}.get(character, character)
         rows.append((ord("0" if category == "Nd" else character.lower()[0]), ord(shape)))
-    return torch.tensor(rows)
+    return torch.tensor(rows).T.contiguous()
