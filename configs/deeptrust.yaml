@@ -2,6 +2,7 @@
 name: deeptrust
 features:
   messages:
+    contextual: false  # true runs the transformer over every post
   profile:
   content:
   attention:

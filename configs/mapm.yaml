@@ -6,8 +6,8 @@ features:
   profile:
   content:
   topics:
-    min_probability: 0  # every post votes, as in the paper
-    precision: float32  # int8 moves posts between topics, which costs the clusters accuracy
+    checkpoint: domain_student  # distilled from BERT, which mapm_paper runs
+    min_probability: 0          # every post votes, as in the paper
   intervals:
   images:
 head:

@@ -5,7 +5,7 @@ features:
   content:
   topics:
     min_probability: 0
-    precision: float32
+    precision: float32  # int8 moves posts between topics, which costs the clusters accuracy
   intervals:
   images:
     consistency:

@@ -17,7 +17,7 @@ from pages import markdown, publish
 
 from trustnet.models.hardware import pick_device
 
-ON_A_GPU = ["text", "pictures", "training", "again"]
+ON_A_GPU = ["text", "pictures", "training", "busy", "again"]
 
 
 def main(accounts: Path, pictures: Path, parts: list[str] | None = None, device: str = "auto") -> None:
@@ -36,9 +36,10 @@ def main(accounts: Path, pictures: Path, parts: list[str] | None = None, device:
         "convert": lambda: converting.large_files(accounts),
         "report": commands.report,
         "training": lambda: training.steps(device),
+        "busy": lambda: training.busy(accounts),
         "again": lambda: commands.again(accounts, device, target.type == "cuda"),
     }
-    for part in parts or (ON_A_GPU if target.type == "cuda" else known):
+    for part in parts or (ON_A_GPU if target.type == "cuda" else [name for name in known if name != "busy"]):
         rows = list(known[part]())
         used = [column for column in range(len(Row._fields)) if any(row[column] for row in rows)]
         header = ["work", "trustnet", "baseline", "ratio", "note"]

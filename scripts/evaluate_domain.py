@@ -18,7 +18,7 @@ from trustnet.models.hardware import Precision
 def main(table: Path, checkpoint: str = "domain", precision: Precision = "auto") -> None:
     topics = TopicFeatures(checkpoint=checkpoint, precision=precision)
     rows = pl.read_csv(table).with_columns(topic_wording(pl.col("text")).fill_null(""))
-    logits = topics.classifier().encode(rows["text"].to_list())
+    logits = topics.logits(rows["text"])
     rows = rows.with_columns(predicted=np.array(topics.topics)[logits.argmax(1)])
     print(classification_report(rows["topic"], rows["predicted"], digits=3))
     for (source,), part in rows.sort("source").group_by("source", maintain_order=True):

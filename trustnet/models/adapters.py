@@ -7,6 +7,15 @@ from torch import nn
 from trustnet.core.errors import InputError
 
 
+def layer_stacks(model: nn.Module) -> list[nn.ModuleList | nn.Sequential]:
+    """Return the lists of transformer layers in `model`, which is of transformers, timm or open_clip."""
+    return [
+        module
+        for name, module in model.named_modules()
+        if isinstance(module, nn.ModuleList | nn.Sequential) and name.endswith(("layer", "layers", "blocks"))
+    ]
+
+
 def top_layers(model: nn.Module, count: int) -> nn.ModuleList:
     """Return the last layers of each transformer stack. A dual encoder has two stacks.
 
@@ -14,11 +23,7 @@ def top_layers(model: nn.Module, count: int) -> nn.ModuleList:
         model: A model of transformers, timm or open_clip.
         count: Layers to take from each stack.
     """
-    stacks = [
-        list(module.children())
-        for name, module in model.named_modules()
-        if isinstance(module, nn.ModuleList | nn.Sequential) and name.endswith(("layer", "layers", "blocks"))
-    ]
+    stacks = [list(stack) for stack in layer_stacks(model)]
     if not 1 <= count <= (depth := max(map(len, stacks), default=0)):
         raise InputError(f"layers is {count}, but the pretrained model has {depth} layers.")
     return nn.ModuleList(layer for stack in stacks for layer in stack[-count:])

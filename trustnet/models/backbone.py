@@ -5,6 +5,7 @@ from torch import Tensor
 
 from trustnet.data.batches.pretrained import Pretrained
 from trustnet.data.batches.ragged import Padded
+from trustnet.models.adapters import layer_stacks
 from trustnet.models.network import Backbone
 
 
@@ -13,12 +14,15 @@ class TextBackbone(Backbone):
 
     Args:
         source: The pretrained model.
+        contextual: If not, its layers are dropped, and the states are the tokens' embeddings.
     """
 
-    def __init__(self, source: Pretrained) -> None:
+    def __init__(self, source: Pretrained, contextual: bool = True) -> None:
         super().__init__()
         self.transformer = source.load_model()
         self.transformer.pooler = None
+        for stack in () if contextual else layer_stacks(self.transformer):
+            del stack[:]
         self.width: int = self.transformer.config.hidden_size
 
     def forward(self, tokens: Padded) -> Tensor:

@@ -48,33 +48,44 @@ FEATURES = [
 
 
 class MessageFeatures(SemanticFeatures):
-    """Each account's mean message features, its sentiment and its topic authority."""
+    """Each account's mean message features, its sentiment and its topic authority.
+
+    Attributes:
+        contextual: Whether an account's means come from the whole encoder. Its token embeddings alone are about 50
+            times as fast. Single posts always go through the whole encoder.
+    """
 
     gives_scalars = True
     traces_posts = False
 
+    contextual: bool = True
+
     def per_post(self, windows: Windows, device: str) -> pl.DataFrame:
         """Return the posts, with `sentiment` and the message columns."""
-        posts = windows.posts
-        if "text" in posts:
-            worded = posts.select(wording(_text)).with_row_index(ACCOUNT).drop_nulls()
-            sentiment = np.full(posts.height, np.nan)
-            if worded.height:
-                encoder = self.text_encoder(device)
-                found = encoder.mean_by_account(worded, posts.height, sentiment_of(encoder))
-                sentiment[found.present] = found.values[found.present, 0]
-            posts = posts.with_columns(sentiment=pl.Series(sentiment).fill_nan(None))
-        usable = [feature for feature in MESSAGE if feature.fits(posts.columns)]
-        return posts.with_columns(**{PREFIX + feature.name: feature.expression.cast(pl.Float64) for feature in usable})
+        return self._with_messages(windows.posts, device, contextual=True)
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
-        table = over_posts(FEATURES, Windows(windows.users, self.per_post(windows, device)))
+        table = over_posts(
+            FEATURES, Windows(windows.users, self._with_messages(windows.posts, device, self.contextual))
+        )
         if (posts := windows.worded_posts()).is_empty():
             return table
         # With no keyword, an account's topic is its own: authority is the mean cosine between two of its posts.
-        means = self.text_encoder(device).mean_by_account(posts, len(windows), unit_length).values
+        means = self.text_encoder(device, self.contextual).mean_by_account(posts, len(windows), unit_length).values
         counts = np.bincount(posts[ACCOUNT].to_numpy(), minlength=len(windows))
         focus = np.where(counts > 1, (counts * np.square(means).sum(1) - 1) / np.maximum(counts - 1, 1), np.nan)
         return table | FeatureTable(
             len(windows), {"topic_authority": focus}, descriptions={"topic_authority": "focus on one subject"}
         )
+
+    def _with_messages(self, posts: pl.DataFrame, device: str, contextual: bool) -> pl.DataFrame:
+        if "text" in posts:
+            worded = posts.select(wording(_text)).with_row_index(ACCOUNT).drop_nulls()
+            sentiment = np.full(posts.height, np.nan)
+            if worded.height:
+                encoder = self.text_encoder(device, contextual)
+                found = encoder.mean_by_account(worded, posts.height, sentiment_of(encoder))
+                sentiment[found.present] = found.values[found.present, 0]
+            posts = posts.with_columns(sentiment=pl.Series(sentiment).fill_nan(None))
+        usable = [feature for feature in MESSAGE if feature.fits(posts.columns)]
+        return posts.with_columns(**{PREFIX + feature.name: feature.expression.cast(pl.Float64) for feature in usable})

@@ -32,21 +32,24 @@ class SemanticFeatures(FeatureGroup):
     max_tokens: PositiveInt = 128
     precision: Precision = "auto"
 
-    _encoders: dict[str, TextEncoder] = PrivateAttr(default_factory=dict)
+    _encoders: dict[tuple[str, bool], TextEncoder] = PrivateAttr(default_factory=dict)
 
     @cached_property
     def source(self) -> Pretrained:
         return Pretrained.pin(self.encoder)
 
-    def text_encoder(self, device: str) -> TextEncoder:
+    def text_encoder(self, device: str, contextual: bool = True) -> TextEncoder:
         """Return the encoder, which is built once for each device.
 
         Args:
             device: `auto`, `cpu`, `cuda` or `cuda:N`.
+            contextual: If not, it pools the tokens' embeddings, and runs no transformer layer.
         """
-        if device not in self._encoders:
-            self._encoders[device] = TextEncoder.mean_pooled(self.source, self.max_tokens, device, self.precision)
-        return self._encoders[device]
+        if (key := (device, contextual)) not in self._encoders:
+            self._encoders[key] = TextEncoder.mean_pooled(
+                self.source, self.max_tokens, device, self.precision, contextual
+            )
+        return self._encoders[key]
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if (posts := windows.worded_posts()).is_empty():

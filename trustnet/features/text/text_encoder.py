@@ -24,6 +24,7 @@ from trustnet.models.hardware import Precision
 
 # Tokens in a batch: what a CPU's cache holds, and what fills a GPU.
 _TOKEN_BUDGET = {"cpu": 768, "cuda": 65536}
+_EMBEDDING_BUDGET = 8192  # without layers, a smaller batch is mostly overhead
 _BATCHES_PER_WRITE = 16
 _CHUNK_SIZE = 16384
 
@@ -57,7 +58,12 @@ class TextEncoder:
 
     @classmethod
     def mean_pooled(
-        cls, source: Pretrained, max_tokens: int = 256, device: str = "auto", precision: Precision = "auto"
+        cls,
+        source: Pretrained,
+        max_tokens: int = 256,
+        device: str = "auto",
+        precision: Precision = "auto",
+        contextual: bool = True,
     ) -> Self:
         """Return an encoder that mean-pools a pretrained transformer.
 
@@ -66,9 +72,14 @@ class TextEncoder:
             max_tokens: The length at which texts are truncated.
             device: `auto`, `cpu`, `cuda` or `cuda:N`.
             precision: The number format of the model.
+            contextual: If not, the tokens' embeddings are pooled, and no transformer layer runs.
         """
-        runner = Runner(source.name, f"{source.revision} mean-pooled", partial(TextBackbone, source), device, precision)
-        return cls(runner, partial(Tokenizer, source, max_tokens), max_tokens)
+        identity = f"{source.revision} mean-pooled{'' if contextual else ' embeddings'}"
+        runner = Runner(source.name, identity, partial(TextBackbone, source, contextual), device, precision)
+        encoder = cls(runner, partial(Tokenizer, source, max_tokens), max_tokens)
+        if not contextual:
+            encoder.token_budget = max(encoder.token_budget, _EMBEDDING_BUDGET)
+        return encoder
 
     @cached_property
     def tokenizer(self) -> Callable[[list[str]], Ragged]:

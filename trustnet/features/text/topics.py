@@ -15,6 +15,7 @@ from trustnet.data.windows import ACCOUNT, Windows
 from trustnet.encoding.runner import Runner
 from trustnet.features.table import FeatureTable
 from trustnet.features.text.text_encoder import TextEncoder
+from trustnet.features.text.topic_student import is_student, student_logits
 from trustnet.features.trained import TrainedFeatures
 from trustnet.models.domain.network import DomainClassifier
 from trustnet.models.hardware import Precision
@@ -65,19 +66,27 @@ class TopicFeatures(TextClassifierFeatures):
 
     def per_post(self, windows: Windows, device: str) -> pl.DataFrame:
         """Return the posts of `windows` with their `topic`, classified on `device`."""
-        texts, topics = _chinese_texts(windows), pl.Series("topic", [None] * windows.posts.height, pl.String)
+        texts, topics = chinese_texts(windows), pl.Series("topic", [None] * windows.posts.height, pl.String)
         if not texts.is_empty():
-            rows, chosen = self._votes(self.classifier(device).encode(texts["text"].to_list())).nonzero()
+            rows, chosen = self._votes(self.logits(texts["text"], device)).nonzero()
             topics.scatter(texts["post"].gather(rows), pl.Series(self.topics).gather(chosen))
         return windows.posts.with_columns(topics)
+
+    def logits(self, texts: pl.Series, device: str = "auto") -> np.ndarray:
+        """Return the logit of each topic for each of `texts`, of which there is at least one, computed on `device`."""
+        if is_student(self.weights):
+            return student_logits(self.weights, texts)
+        return self.classifier(device).encode(texts.to_list())
 
     def compute(self, windows: Windows, device: str) -> FeatureTable:
         if "text" not in windows.posts.columns:
             return FeatureTable(len(windows))
         shares = np.full((len(windows), len(self.topics)), np.nan)
-        if not (texts := _chinese_texts(windows)).is_empty():
-            means = self.classifier(device).mean_by_account(texts, len(windows), self._votes)
-            shares[means.present] = means.values[means.present]
+        if not (texts := chinese_texts(windows)).is_empty():
+            accounts, firsts, counts = np.unique(texts[ACCOUNT].to_numpy(), return_index=True, return_counts=True)
+            shares[accounts] = (
+                np.add.reduceat(self._votes(self.logits(texts["text"], device)), firsts) / counts[:, None]
+            )
         return FeatureTable(
             len(windows),
             {f"topic_{topic}": shares[:, index] for index, topic in enumerate(self.topics)},
@@ -95,7 +104,8 @@ class TopicFeatures(TextClassifierFeatures):
         return np.eye(len(self.topics), dtype=np.float32)[logits.argmax(1)] * has_topic
 
 
-def _chinese_texts(windows: Windows) -> pl.DataFrame:
+def chinese_texts(windows: Windows) -> pl.DataFrame:
+    """Return `account`, `post` and the classifier's `text` for each Chinese post of `windows`."""
     text = pl.col("text") if "text" in windows.posts else pl.lit(None, pl.String)
     posts = windows.posts.with_columns(text=topic_wording(text)).with_row_index("post")
     return posts.select(ACCOUNT, "post", "text").filter(is_chinese(pl.col("text")))

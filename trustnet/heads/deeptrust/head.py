@@ -1,6 +1,7 @@
 """DeepTrust's head: an ensemble of MLPs on reputation and the most important features."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from trustnet.models.deeptrust.network import DeepTrustNet
 from trustnet.models.weights import Weights
 
 _ALWAYS_KEPT = ("reputation", "topic_authority")
+_STEPS_PER_EPOCH, _BATCH_SIZES, _LEARNING_RATE = 6, (64, 1024), 1e-3
 
 
 @dataclass(frozen=True)
@@ -80,13 +82,16 @@ class DeepTrustHead(Head):
         reputation = Reputation.fit(table)
         table, labels, is_fake = labelled_rows(table | reputation.transform(table), labels)
         importance = rank_features(table, is_fake, self.seed)
+        # A step costs much the same at any small size. Adam's rate grows with the root of the size.
+        size = int(np.clip(len(table) // _STEPS_PER_EPOCH, *_BATCH_SIZES))
+        module = partial(DeepTrustModule, learning_rate=_LEARNING_RATE * (size / _BATCH_SIZES[0]) ** 0.5)
         self._networks = []
         for seed, count in enumerate(sorted(self.features_kept), self.seed * len(self.features_kept)):
             names = [name for rank, name in enumerate(importance) if rank < count or name in _ALWAYS_KEPT]
             rows, classes = torch.tensor(table.matrix(names), dtype=torch.float32), torch.tensor(is_fake).long()
             tensors = WindowTensors(classes, [GENUINE, FAKE], profile=rows, profile_columns=names)
             # On the CPU, where a network this small is fastest, and where one seed gives one result.
-            weights = fit_weights(DeepTrustModule(), tensors, "profile", epochs=100, patience=10, seed=seed)
+            weights = fit_weights(module(), tensors, "profile", epochs=100, patience=10, batch_size=size, seed=seed)
             self._networks.append(DeepTrustNet.for_inference(weights))
         kinds = KindModel.fit(table.take(is_fake), labels.filter(is_fake))
         typical = typical_values(table.take(~is_fake))
