@@ -3,7 +3,7 @@
     pip install '.[benchmark]'
     python scripts/benchmark.py ACCOUNTS PICTURES [--parts '[text, pictures]'] [--device cuda]
 
-ACCOUNTS is a labelled folder of Chinese posts, and PICTURES a folder of JPEG files.
+ACCOUNTS is a labelled folder of Chinese posts, with twitter-cresci15 beside it. PICTURES is a folder of JPEG files.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,6 +24,7 @@ def main(accounts: Path, pictures: Path, parts: list[str] | None = None, device:
     target = pick_device(device)
     known: dict[str, Callable[[], Iterator[Row]]] = {
         "commands": lambda: commands.small(accounts, device),
+        "papers": lambda: commands.papers(accounts),
         "latency": lambda: commands.latency(accounts),
         "scoring": lambda: commands.scoring(accounts),
         "stages": lambda: commands.stages(accounts),

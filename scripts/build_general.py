@@ -17,7 +17,7 @@ import peers
 import polars as pl
 from jsonargparse import auto_cli
 from labelled_sets import SHARES, SLICES, LabelledSet, labelled_sets, percent
-from pages import markdown, publish
+from pages import markdown, mean_and_interval, publish
 from sklearn.metrics import roc_auc_score
 
 from trustnet import Detector
@@ -171,8 +171,7 @@ def _beside_forest(own: LabelledSet, results: Iterator[Draw]) -> list[object]:
         truth = own.is_fake[~known]
         draws.append([roc_auc_score(truth, ours), roc_auc_score(truth, theirs), calibration_error(truth, ours)])
     (auc, forest, error), gains = np.mean(draws, 0), np.array(draws) @ [1, -1, 0]
-    gain = f"{gains.mean():+.3f} ± {2.776 * gains.std(ddof=1) / 5**0.5:.3f}"  # Student's t, for five draws
-    return [auc, forest, gain, (1 - auc) / (1 - forest), error]
+    return [auc, forest, mean_and_interval(gains), (1 - auc) / (1 - forest), error]
 
 
 PARTS = {part.__name__: part for part in (model, ordinary, unseen, changes, finetuned)}

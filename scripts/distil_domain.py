@@ -29,6 +29,7 @@ def main(out: Path, data: list[Path], posts: int = 8, teacher: str = "domain") -
     found = student_logits(distil(topics.weights, texts.filter(~is_test), logits[~is_test]), texts.filter(is_test))
     agreement = (found.argmax(1) == logits[is_test].argmax(1)).mean()
     print(f"{len(texts):,} posts. On those of held-out accounts, it picks the teacher's topic for {agreement:.0%}.")
+    out.parent.mkdir(parents=True, exist_ok=True)
     distil(topics.weights, texts, logits).save(out)
 
 

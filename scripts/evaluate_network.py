@@ -13,7 +13,7 @@ import numpy as np
 from build_general import NEVER_TRAINED_ON, Build
 from jsonargparse import auto_cli
 from labelled_sets import LabelledSet
-from pages import markdown, publish
+from pages import markdown, mean_and_interval, publish
 from sklearn.metrics import f1_score, roc_auc_score
 
 from trustnet import Detector
@@ -64,8 +64,7 @@ def in_general(build: Build) -> None:
         rows[name] = compared(own, *(head.predict(build.table(name)).fake_probability for head in heads))
         draws = (build.from_50_labels(name, build.default_features(name), network) for network in (True, False))
         aucs = np.array([[roc_auc_score(own.is_fake[~known], scores) for known, scores in each] for each in draws])
-        gains = aucs[0] - aucs[1]
-        few[name] = [*aucs.mean(1), f"{gains.mean():+.3f} ± {2.776 * gains.std(ddof=1) / 5**0.5:.3f}"]
+        few[name] = [*aucs.mean(1), mean_and_interval(aucs[0] - aucs[1])]
     for title, table in {"no labels": rows, "50 labels": few}.items():
         errors = 1 - np.mean([row[:2] for name, row in table.items() if name != NEVER_TRAINED_ON], 0)
         apart, mean = [NEVER_TRAINED_ON, *table.pop(NEVER_TRAINED_ON)], f"{errors[0] / errors[1] - 1:+.0%} of it"

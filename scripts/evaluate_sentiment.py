@@ -19,6 +19,7 @@ if __name__ == "__main__":
     text = pl.col("text")
     posts = read_accounts(sys.argv[1]).posts.filter(text.str.contains(HAPPY) != text.str.contains(UNHAPPY))
     posts = posts.select(wording(text.str.replace_all(EMOJI, "")), happy=text.str.contains(HAPPY)).drop_nulls().unique()
-    encoder = MessageFeatures().text_encoder("auto")
-    sentiment = sentiment_of(encoder)(encoder.encode(posts["text"].to_list()))
-    print(f"AUC {roc_auc_score(posts['happy'], sentiment):.3f} on {posts.height:,} posts")
+    for contextual in (True, False):
+        encoder = MessageFeatures().text_encoder("auto", contextual)
+        sentiment = sentiment_of(encoder)(encoder.encode(posts["text"].to_list()))
+        print(f"{contextual=}: AUC {roc_auc_score(posts['happy'], sentiment):.3f} on {posts.height:,} posts")

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+from scipy import stats
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -13,6 +16,11 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in line) + " |"
         for line in lines
     )
+
+
+def mean_and_interval(values: Sequence[float]) -> str:
+    """The mean, and half the width of its 95% interval by Student's t."""
+    return f"{np.mean(values):+.3f} ± {stats.t.ppf(0.975, len(values) - 1) * stats.sem(values):.3f}"
 
 
 def publish(page: str, name: str, table: str) -> None:

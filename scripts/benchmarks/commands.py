@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 import peers
 import polars as pl
+import yaml
 
 import trustnet
 from benchmarks.inputs import enlarged, remixed, short_tweets, twitter_export
-from benchmarks.measuring import Row, command, scratch_with_empty_cache, timed, times
+from benchmarks.measuring import Cost, Row, command, scratch_with_empty_cache, timed, times
+from trustnet.core.shipped import CONFIGS
 from trustnet.data.accounts import Data
 from trustnet.data.windows import cut_windows
 
@@ -28,6 +30,35 @@ def small(data: Path, device: str) -> Iterator[Row]:
         for state in ("empty", "warm"):
             yield Row(f"`report`, {data.name}, {state} cache", str(command("report", data, "--out", folder / "a.html")))
         yield Row("`trustnet --help`", f"{np.median([command('--help').seconds for _ in range(9)]):.2f} s")
+
+
+def papers(data: Path) -> Iterator[Row]:
+    """twitter-cresci15 lies beside `data`. BERT would take half an hour for all of `data`, so MAPM gets a part too."""
+    for method in ("mapm", "deeptrust", "ucssvm", "egsla"):
+        yield Row(
+            f"`train --method {method}`, twitter-cresci15",
+            str(_cold_training(data.parent / "twitter-cresci15", "--method", method)),
+        )
+    yield Row(f"`train --method mapm`, {data.name}", str(_cold_training(data, "--method", "mapm")))
+    with scratch_with_empty_cache() as folder:
+        accounts, method = trustnet.read_accounts(data), yaml.safe_load((CONFIGS / "mapm.yaml").read_bytes())
+        (part := folder / "part").mkdir()
+        (users := accounts.users.sample(fraction=0.1, seed=0)).write_parquet(part / "users.parquet")
+        accounts.posts.join(users, "user_id", "semi").write_parquet(part / "posts.parquet")
+        method["features"]["topics"]["checkpoint"] = "domain"
+        (folder / "bert.yaml").write_text(yaml.safe_dump(method))
+        ours, bert = _cold_training(part, "--method", "mapm"), _cold_training(part, "--config", folder / "bert.yaml")
+        yield Row(
+            "the same, a tenth of its accounts",
+            str(ours),
+            f"{bert}, with BERT in int8",
+            times(bert.seconds, ours.seconds),
+        )
+
+
+def _cold_training(data: Path, *options: object) -> Cost:
+    with scratch_with_empty_cache() as folder:
+        return command("train", data, "--out", folder / "model", *options)
 
 
 def latency(data: Path) -> Iterator[Row]:
@@ -53,6 +84,7 @@ def scoring(data: Path) -> Iterator[Row]:
         large, detector = enlarged(data, 10**6, folder / "data"), trustnet.Detector().fit(data)
         theirs = timed(_usual_recipe(data), large)[1]
         for name, model in {"the general model": trustnet.load(), "a trained model": detector}.items():
+            model.score(data)  # loads its compiled loops
             ours, recipe = timed(model.score, large)[1], f"{theirs:.1f} s, plain features, TF-IDF and boosted trees"
             yield Row(f"from files to scores, 1M posts, {name}", f"{ours:.1f} s", recipe, times(theirs, ours))
 
@@ -124,7 +156,7 @@ def exports(data: Path) -> Iterator[Row]:
 
 def report() -> Iterator[Row]:
     """The pretrained models cost the same on any input, so each is measured apart from the data."""
-    cases = {"`--details 0`": (60, ["--details", 0]), "with topics": (0, []), "with topics and pictures": (60, [])}
+    cases = {"`--details 0`": (60, ["--details", 0]), "with topics and pictures": (60, [])}
     for name, (pictures, options) in cases.items():
         with scratch_with_empty_cache() as folder:
             command("synth", "--users", 100_000, "--pictures", pictures, "--out", folder / "many")

@@ -7,7 +7,6 @@ import logging
 import multiprocessing
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from trustnet import InputError, read_accounts
-from trustnet.core.processes import map_ahead
+from trustnet.core.processes import process_map
 from trustnet.data.exports import large_lines, reading, uneven_rows
 from trustnet.data.io import delimited, json_text, streams
 from trustnet.data.io.bad_records import Tally
@@ -91,8 +90,9 @@ print(trustnet.convert("a.jsonl", "out").posts)
 
 def test_only_a_few_tasks_are_read_ahead():
     tasks = iter(range(100))
-    with ThreadPoolExecutor(2) as pool:
-        assert (next(map_ahead(pool, 3, str, tasks)), next(tasks)) == ("0", 4)
+    with process_map(2) as run:
+        assert next(run(str, tasks)) == "0"
+    assert next(tasks) < 20
 
 
 def test_a_header_holds_into_the_next_batch(tmp_path, monkeypatch):

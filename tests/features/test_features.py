@@ -9,12 +9,15 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from scipy import stats
 from sklearn.feature_extraction.text import CountVectorizer
+from transformers import AutoModel
 
 from trustnet import Detector, read_accounts
 from trustnet.data.windows import cut_windows
 from trustnet.features.base import significantly_above
 from trustnet.features.text import ngrams
+from trustnet.features.text.messages import MessageFeatures
 from trustnet.features.text.text_encoder import TextEncoder
+from trustnet.features.text.topic_student import distil
 from trustnet.features.text.topics import TopicFeatures
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -149,6 +152,35 @@ def test_topic_shares_are_votes_of_chinese_posts(tiny_domain):
     row = row_of(account(range(5), text=["足球", "足球！", "联赛", "航母", "football"]), config)
     assert (row["topic_sports"], row["topic_military"], row["topic_games"]) == (0.75, 0.25, 0)
     assert row_of(account([0], text=["football"]), config)["topic_sports"] is None
+
+
+def test_a_distilled_classifier_follows_its_teacher_and_is_saved_with_the_model(tiny_domain, topic_table, tmp_path):
+    teacher, texts = TopicFeatures(checkpoint=tiny_domain), pl.read_csv(topic_table)["text"].unique().sort()
+    logits = teacher.logits(texts, "cpu")
+    distil(teacher.weights, texts[::2], logits[::2]).save(tmp_path / "student")
+    student = TopicFeatures(checkpoint=str(tmp_path / "student"))
+    saved = TopicFeatures(**student.save(tmp_path))
+    saved.load(tmp_path)
+    assert saved.logits(texts[1::2]).argmax(1).tolist() == logits[1::2].argmax(1).tolist()
+
+
+def test_the_shipped_student_knows_plain_topics():
+    config = {"features": {"topics": {"checkpoint": "domain_student", "min_probability": 0}}}
+    row = row_of(account(range(2), text=["湖人队赢了篮球比赛 球员表现出色", "高考志愿填报 大学招生考试"]), config)
+    assert (row["topic_sports"], row["topic_education"]) == (0.5, 0.5)
+
+
+def test_accounts_can_get_token_embeddings_while_single_posts_get_the_whole_encoder(tiny_bert):
+    whole, light = (MessageFeatures(encoder=tiny_bert, precision="float32", contextual=each) for each in (True, False))
+    tokens, model = light.text_encoder("cpu").tokenizer(["足球"]), AutoModel.from_pretrained(tiny_bert)
+    expected = model.embeddings(tokens.values[None].long()).mean(1).detach().numpy()
+    np.testing.assert_allclose(light.text_encoder("cpu", False).encode(["足球"]), expected, atol=2e-3)
+    windows = cut_windows(read_accounts(account(range(2), text=["足球", "航母编队"])), 4)
+    assert_frame_equal(light.per_post(windows, "cpu"), whole.per_post(windows, "cpu"))
+    assert (
+        light.compute(windows, "cpu").scalars["topic_authority"]
+        != whole.compute(windows, "cpu").scalars["topic_authority"]
+    )
 
 
 def test_a_post_without_grounds_has_no_topic(tiny_domain, tmp_path, monkeypatch):

@@ -37,6 +37,17 @@ def test_it_tells_clockwork_from_a_person_and_quotes_the_evidence(seconds, evide
     assert evidence in scores["reasons"][0]
 
 
+def test_an_account_without_an_embedding_is_explained_by_the_stack_that_scored_it(unlabelled):
+    detector, users = trustnet.load(), unlabelled["users"]
+    posts = unlabelled["posts"].join(users[::2], "user_id", "semi")
+    table = detector.feature_table(trustnet.read_accounts({"users": users, "posts": posts}))
+    stack, lacking = detector.model.head._fitted, ~table.has("account_embedding")
+    assert 0 < lacking.sum() < len(table)
+    found = stack.contributions(table)
+    for name, expected in stack.without_embedding.contributions(table.take(lacking)).items():
+        np.testing.assert_allclose(found[name][lacking], expected)
+
+
 def test_it_quotes_the_site_that_a_spammer_links_to():
     rng = np.random.default_rng(0)
     texts = [f"Lowest prices on item {n} today https://shop.example/{n}" for n in range(31)] + remarks(rng, 9)

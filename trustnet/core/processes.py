@@ -6,9 +6,8 @@ import os
 import signal
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -31,25 +30,7 @@ def process_map(max_workers: int) -> Iterator[OrderedMap]:
         yield map
         return
     with _safe_path(), loky.ProcessPoolExecutor(workers, initializer=_start_worker, env=_ONE_CORE) as pool:
-        yield partial(map_ahead, pool, workers * _TASKS_AHEAD)
-
-
-def map_ahead(pool: Executor, ahead: int, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
-    """`pool.map`, in bounded memory.
-
-    Args:
-        pool: The threads or processes.
-        ahead: How many tasks may wait beside the one whose result is next.
-        work: The function.
-        tasks: Its argument for each call.
-    """
-    pending: deque[Future[Any]] = deque()
-    for task in tasks:
-        pending.append(pool.submit(work, task))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
+        yield partial(Executor.map, pool, buffersize=workers * _TASKS_AHEAD)  # loky's own would read every task first
 
 
 @contextmanager

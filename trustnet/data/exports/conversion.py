@@ -10,7 +10,6 @@ import polars as pl
 from pyarrow import parquet
 
 from trustnet.core.errors import InputError
-from trustnet.core.processes import map_ahead
 from trustnet.data.exports.inputs import Input
 from trustnet.data.exports.spool import SPOOLED, Spool
 from trustnet.data.io.listing import root_of
@@ -87,4 +86,4 @@ def _write(pieces: Iterator[pl.DataFrame], path: Path) -> None:
     first = next(pieces).to_arrow()
     with parquet.ParquetWriter(path, first.schema, compression="zstd") as writer, ThreadPoolExecutor(1) as thread:
         # One piece is compressed while the next is read.
-        list(map_ahead(thread, 1, writer.write_table, (piece.to_arrow() for piece in pieces if piece.height)))
+        list(thread.map(writer.write_table, (piece.to_arrow() for piece in pieces if piece.height), buffersize=1))

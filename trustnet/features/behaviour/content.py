@@ -144,7 +144,8 @@ class ContentFeatures(FeatureGroup):
         if "text" in windows.posts.columns:
             counts["has_contact"] = pl.lit(windows.has_contact)
             for found in count_characters(windows.posts["text"], _CHARACTERS):
-                counts[name] = counts.get(name := f"{found.name}_in_text", 0) + pl.lit(found)
+                column = f"{found.name}_in_text"
+                counts[column] = counts.get(column, 0) + pl.lit(found)
         # Posts without a clock are in no known order.
         is_ordered = pl.col("time_precision") <= MINUTE
         return over_posts(

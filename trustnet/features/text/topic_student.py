@@ -1,4 +1,4 @@
-"""A linear model on character n-grams, distilled from the topic classifier. It is some thousand times as fast."""
+"""A linear model on character n-grams, distilled from the topic classifier."""
 
 import numpy as np
 import polars as pl

@@ -1,5 +1,6 @@
 """A linear model on one vector feature: an embedding, or counts of n-grams."""
 
+import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from trustnet.core.compiled import compiled
-from trustnet.features.stored_rows import SparseRows, in_memory, row_blocks, row_lengths
+from trustnet.features.stored_rows import SparseRows, StoredRows, in_memory, row_blocks, row_lengths
 from trustnet.features.table import FeatureTable, VectorFeature
 
 _DENSE_PENALTY, _SPARSE_PENALTY = 1.0, 0.1  # for rows of about unit length
@@ -115,7 +116,8 @@ class LinearModel:
         if vector.is_dense:
             return self._standardised(vector.values) @ self.coefficients.astype(np.float64)
         products = np.zeros(len(vector.present))
-        for rows, counts in row_blocks(vector.values, _ENTRIES_AT_ONCE):
+        is_stored = isinstance(vector.values, StoredRows)  # SciPy would copy each block of rows that are in memory
+        for rows, counts in row_blocks(vector.values, _ENTRIES_AT_ONCE if is_stored else sys.maxsize):
             products[rows] = self._weigh(counts, np.empty(0, np.float32))
         return products
 
