@@ -38,7 +38,7 @@ class Utf8(NamedTuple):
 
 
 @compiled
-def decode(content: np.ndarray, at: int) -> tuple[int, int]:
+def decode(content: np.ndarray, at: int) -> tuple[np.int64, int]:
     """Return the code point that begins `at` this byte of valid UTF-8 `content`, and where the next one begins."""
     first = np.int64(content[at])
     if first < 0x80:

@@ -49,6 +49,7 @@ def page_content(
     for rows, part in evidence(report, selection, groups.shared):
         part_of[rows] = len(parts)
         parts.append(part)
+    release_memory()
     charts = {
         "spread": [score_histogram(report)],
         "patterns": list(patterns(report, survey.rhythms)),

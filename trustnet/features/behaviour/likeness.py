@@ -35,7 +35,7 @@ class LikenessFeatures(FeatureGroup):
         if "created_at" in posts:
             hours = posts.select(ACCOUNT, pl.col("created_at").dt.hour()).drop_nulls().to_numpy().astype(np.int64)
             vectors["posting_hours"] = _normalised(
-                np.sqrt(np.bincount(hours @ [24, 1], minlength=24 * len(windows))).reshape(-1, 24)
+                np.sqrt(np.bincount(hours[:, 0] * 24 + hours[:, 1], minlength=24 * len(windows))).reshape(-1, 24)
             )
         if "text" in posts:
             # Triples are too rare, and would fill the sketch with noise.

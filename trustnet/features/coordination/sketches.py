@@ -15,7 +15,7 @@ _UNUSED_BITS = np.uint64(64 - 8 * SHINGLE_BYTES)
 _COUNTER_BITS = 22
 _COUNTER_SHIFT = np.uint32(32 - _COUNTER_BITS)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, _LANES, np.uint32) | np.uint32(1)
+_MULTIPLIERS = np.random.RandomState(0).randint(0, 2**32, _LANES, dtype=np.uint32) | np.uint32(1)
 
 
 class Shingles(NamedTuple):

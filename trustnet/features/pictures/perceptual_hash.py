@@ -5,6 +5,7 @@ few frequencies from each of seven maps: brightness, and GIST-like maps of the s
 """
 
 import itertools
+import math
 
 import numpy as np
 from PIL import Image
@@ -21,7 +22,7 @@ _centres = (np.arange(_CELLS) + 0.5) / _CELLS
 _WAVES = np.cos(np.pi * np.outer(_centres, np.arange(8))) * np.sqrt(np.sin(np.pi * _centres))[:, None]
 _BASIS = np.linalg.qr(_WAVES).Q.T
 # From the lowest frequency up, without the mean.
-_ROWS, _COLUMNS = np.array(sorted(itertools.product(range(8), repeat=2), key=lambda wave: np.hypot(*wave))[1:]).T
+_ROWS, _COLUMNS = np.array(sorted(itertools.product(range(8), repeat=2), key=lambda wave: math.hypot(*wave))[1:]).T
 
 
 def perceptual_hash(picture: Image.Image) -> bytes | None:
