@@ -19,7 +19,7 @@ from trustnet.data.io.cells import TIME
 from trustnet.data.spill import load_blocks, spill
 from trustnet.data.synthetic.rings import posts_in_common
 from trustnet.data.windows import cut_windows
-from trustnet.features.coordination import biclusters, moments, near_copies, products, sharers
+from trustnet.features.coordination import acts, biclusters, moments, near_copies, products, sharers
 from trustnet.features.coordination.acts import collect_acts
 from trustnet.features.coordination.biclusters import Biclusters
 from trustnet.features.coordination.incidence import Incidence
@@ -297,6 +297,7 @@ def test_partitions_and_threads_change_no_group(tmp_path, monkeypatch):
     assert whole["group"].n_unique() >= 2
     monkeypatch.setattr(pl, "thread_pool_size", lambda: 3)
     monkeypatch.setattr(shards, "SHARD_ACCOUNTS", 130)
+    monkeypatch.setattr(acts, "_PARTITION_TEXTS", 1000)
     monkeypatch.setattr(sharers, "_PARTITION_ROWS", 1000)
     monkeypatch.setattr(near_copies, "_BUCKET_ROWS", 1000)
     monkeypatch.setattr(moments, "_TICKS_AT_ONCE", 500)

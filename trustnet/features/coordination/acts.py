@@ -21,6 +21,7 @@ from trustnet.features.pictures.near_duplicates import near_duplicate_keys, pict
 
 _MIN_TEXT_BYTES = 24  # anyone may say "good morning"
 _MAX_TEXT_CHARACTERS = 500
+_PARTITION_TEXTS = 200_000
 _MARKUP = rf"{LINK}|{MENTION}|{NAMED_EMOJI}|<[a-z/][^<>]*>"
 _LETTERS = rf"[\p{{L}}\p{{N}}--{PICTOGRAPH}]"
 
@@ -83,7 +84,7 @@ def store_acts(shards: ShardedWindows, examples: bool = False) -> StoredActs:
         examples: Whether rows keep an `example` of their act, as text. Moments need none.
     """
     workers, by_kind = shards.workers, dict[str, list[Block]]()
-    read = partial(_read_shard, workers.scratch, partitions(workers, shards.posts), examples)
+    read = partial(_read_shard, workers.scratch, partitions(workers, shards.posts, _PARTITION_TEXTS), examples)
     found = list(workers.map(read, shards.parts))
     for kind in dict.fromkeys(kind for shard in found for kind in shard.by_kind):
         having = [shard for shard in found if kind in shard.by_kind]

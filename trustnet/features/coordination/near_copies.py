@@ -19,7 +19,7 @@ from trustnet.features.coordination.sketches import HASHES, Shingles, minhash, s
 
 _BANDS = 20
 _BAND_ROWS = HASHES // _BANDS
-_BUCKET_ROWS = 2_000_000  # of one band, in one task
+_BUCKET_ROWS = 4_000_000  # of one band, in one task
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 

@@ -12,12 +12,12 @@ from trustnet.core.workers import Workers
 from trustnet.data.spill import Block, hash_ranges, load_blocks, spill_by_key
 from trustnet.data.windows import ACCOUNT
 
-_PARTITION_ROWS = 200_000
+_PARTITION_ROWS = 1_000_000  # each shard writes a block for each partition, so small ones are slow
 
 
-def partitions(workers: Workers, rows: int) -> np.ndarray:
-    """Return the first keys of ranges of hashes, in which about so many `rows` fit the memory of `workers`."""
-    count = max(math.ceil(rows / _PARTITION_ROWS), 1)
+def partitions(workers: Workers, rows: int, most: int) -> np.ndarray:
+    """Return the first keys of ranges of hashes that split `rows` among `workers`, about `most` to a range."""
+    count = max(math.ceil(rows / most), 1)
     return hash_ranges(count + -count % min(count, workers.count))  # so that no worker idles in the last round
 
 
@@ -29,7 +29,7 @@ def count_sharers(workers: Workers, shards: Sequence[Block], at_least: int = 2) 
         shards: Rows of `account` and `act`. No account is in two blocks.
         at_least: The fewest sharers of an act that is listed.
     """
-    ranges = partitions(workers, sum(block.height for block in shards))
+    ranges = partitions(workers, sum(block.height for block in shards), _PARTITION_ROWS)
     with workers.with_own_scratch() as own:
         counted = own.map(partial(_count_in_shard, own.scratch, ranges), shards)
         return pl.concat(own.map(partial(_add_up, at_least), zip(*counted, strict=True))).sort("act")

@@ -11,6 +11,7 @@ from scipy import sparse
 from trustnet.core.compiled import compiled
 from trustnet.features.stored_rows import SparseRows, StoredRows, in_memory, row_blocks, row_lengths
 from trustnet.features.table import FeatureTable, VectorFeature
+from trustnet.heads.fused.sgd import AveragedSGD
 
 _DENSE_PENALTY, _SPARSE_PENALTY = 1.0, 0.1  # for rows of about unit length
 _ACCOUNTS_PER_NGRAM = (3, 6)  # the least, in a small set and in a large one
@@ -98,19 +99,17 @@ class LinearModel:
 
     def _fit_by_sgd(self, counts: SparseRows, is_fake: np.ndarray) -> Self:
         """Minimise the same loss by averaged stochastic gradient descent, with one block of rows in memory."""
-        from sklearn.linear_model import SGDRegressor
-
         # Averaging and stopping early take the place of the penalty.
-        model = SGDRegressor(penalty=None, learning_rate="constant", eta0=_LEARNING_RATE, average=True, shuffle=False)
+        model = AveragedSGD(counts.shape[1], _LEARNING_RATE)
         sizes, rng = np.bincount(is_fake), np.random.default_rng(0)
         weights = (sizes.min() / sizes)[is_fake.astype(int)]  # none above 1, or a step could overshoot
         for _ in range(_EPOCHS):
             order = rng.permutation(len(is_fake))  # ids, and so the rows, often run by class
             for rows, block in row_blocks(counts[order], _ENTRIES_AT_ONCE):
                 own = order[rows]
-                model.partial_fit(self._tf_idf(block).astype(np.float64), 2.0 * is_fake[own] - 1, weights[own])
-        coefficients = model.coef_[self.columns].astype(np.float32)
-        return replace(self, coefficients=coefficients, intercept=model.intercept_.item())
+                model.partial_fit(self._tf_idf(block), 2.0 * is_fake[own] - 1, weights[own])
+        coefficients, intercept = model.average()
+        return replace(self, coefficients=coefficients[self.columns].astype(np.float32), intercept=intercept)
 
     def _products(self, vector: VectorFeature) -> np.ndarray:
         if vector.is_dense:
