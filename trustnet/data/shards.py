@@ -51,8 +51,8 @@ class Shard:
         if not self.blocks:
             return self.accounts
         own = pl.col(ACCOUNT).is_between(self.first, self.first + self.accounts.users.height, "left")
-        parts = (block.load().lazy().filter(own) for block in self.blocks)
-        posts = pl.concat([self.accounts.posts.lazy(), *parts], how="diagonal").drop(ACCOUNT).collect()
+        parts = (block.load().filter(own) for block in self.blocks)
+        posts = pl.concat([self.accounts.posts, *parts], how="diagonal", rechunk=True).drop(ACCOUNT)
         return replace(self.accounts, posts=without_repeats(posts))
 
 

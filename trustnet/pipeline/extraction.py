@@ -201,9 +201,8 @@ class _Work:
     def _with_groups(self, names: list[str], windows: Windows, ready: ByGroup) -> ByGroup:
         """Add the tables of the groups `names` to those that are `ready`. Groups that read others come last."""
         extraction, tables = self.extraction, dict(ready)
-        for name in sorted(
-            (name for name in names if name not in ready), key=lambda name: bool(extraction.groups[name].inputs)
-        ):
+        missing = [name for name in names if name not in ready]
+        for name in sorted(missing, key=lambda name: bool(extraction.groups[name].inputs)):
             if (group := extraction.groups[name]).inputs:
                 tables[name] = extraction.derived(name, windows, tables, self.scope)
             else:

@@ -167,9 +167,6 @@ def _score(
     table = join_tables(windows, tables)
     prediction = head.predict(table)
     rows = score_rows(head, thresholds, thresholds.at_fake_share(prediction, trained_share), windows.users, table)
-    kept = (
-        replace(table, vectors={}, quotes={}, sequences={})
-        if keep
-        else FeatureTable(len(table), edge_keys=table.edge_keys)
-    )
+    keys_only = FeatureTable(len(table), edge_keys=table.edge_keys)
+    kept = replace(table, vectors={}, quotes={}, sequences={}) if keep else keys_only
     return rows, kept, prediction.fake_probability, distributions.count(table) if distributions else None

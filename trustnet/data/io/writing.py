@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -69,13 +68,7 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
                 table.with_columns(escaped).write_csv(draft, separator="\t" if suffix == ".tsv" else ",")
 
 
-def write_parquet(table: pl.DataFrame, path: Path, **options: Any) -> None:
-    """Write Parquet through a buffer, since polars reports a full disk as a fault in the format.
-
-    Args:
-        table: The rows.
-        path: The file.
-        options: Passed to `DataFrame.write_parquet`.
-    """
-    table.write_parquet(content := io.BytesIO(), **options)
+def write_parquet(table: pl.DataFrame, path: Path) -> None:
+    """Write `table` to `path` through a buffer, since polars reports a full disk as a fault in the format."""
+    table.write_parquet(content := io.BytesIO())
     path.write_bytes(content.getbuffer())
