@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from trustnet.core.errors import InputError
+from trustnet.core.memory import limit_polars_retention
 
 
 def score(
@@ -61,6 +62,7 @@ def report(
         language: The language of the page and its reasons: en or zh.
         time_zone: Show times in this zone, such as Asia/Shanghai (default: the data's).
     """
+    limit_polars_retention()
     from trustnet.data.io.writing import check_output
     from trustnet.detector import Detector
     from trustnet.report.page import write_report

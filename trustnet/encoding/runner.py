@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from trustnet.core.errors import InputError
+from trustnet.core.memory import release_memory
 from trustnet.encoding.cache import Cache
 from trustnet.models.hardware import Precision, pick_device, pick_dtype, picks_int8
 from trustnet.models.inference import prepare_for_inference
@@ -30,6 +31,7 @@ class Runner:
 
     @cached_property
     def network(self) -> nn.Module:
+        release_memory()  # loading a tokenizer leaves much garbage
         return prepare_for_inference(self._build(), self.device, self.dtype, self.int8)
 
     @torch.inference_mode()

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import xxhash
+from threadpoolctl import threadpool_limits
 
 from trustnet.core.console import progress
 from trustnet.core.workers import local_workers
@@ -152,7 +153,11 @@ class Extraction:
                     rows = shard.first + np.flatnonzero(mask)
                     tasks.append((load, {name: table.take(rows) for name, table in compared.items()}))
             results = self.cluster.map(work, tasks) if self.cluster else map(work, workers.map(work.ahead, tasks))
-            with progress("Reading accounts", len(tasks), shown=len(tasks) > 1) as advance:
+            # The workers use the cores, and idle BLAS threads would spin on them.
+            with (
+                progress("Reading accounts", len(tasks), shown=len(tasks) > 1) as advance,
+                threadpool_limits(1, "blas"),
+            ):
                 for result in results:
                     yield result
                     advance(1)

@@ -11,6 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from trustnet.core.atomic import new_file
 from trustnet.core.errors import InputError
+from trustnet.core.memory import release_memory
 from trustnet.data.accounts import Data, Labels
 from trustnet.detector import Detector
 from trustnet.pipeline.false_alarms import ThresholdOptions
@@ -83,6 +84,8 @@ def write_report(
         overview, content = page_content(report, named, details, translator)
     # Marks that were made before this time do not override the labels.
     content["labelsSavedAt"] = 1000 * Path(labels).stat().st_mtime if isinstance(labels, str | PathLike) else 0
+    del report, scorer
+    release_memory()
     _render(overview | {"conformal": conformal}, content, translator, Path(out))
 
 

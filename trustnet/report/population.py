@@ -51,7 +51,7 @@ def patterns(report: ReportData, shares: dict[str, np.ndarray]) -> Iterator[Char
 
 def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Chart]:
     detector = Detector("embeddings", device=report.detector.device)
-    table = detector.feature_table(report.of_rows(sample))
+    table = detector.feature_table(report.sample_accounts)
     if len(names := table.known_scalars()) < 2 or not table.vectors[EMBEDDING].present.any():
         return
     head = detector.model.head.model_copy(update={"clusters": _CLUSTERS})
@@ -87,7 +87,7 @@ def _clusters(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Ch
 
 
 def _credibility(report: ReportData, sample: np.ndarray, drawn: str) -> Iterator[Chart]:
-    table = Detector("ucssvm").feature_table(report.of_rows(sample))
+    table = Detector("ucssvm").feature_table(report.sample_accounts)
     if (space := CredibilitySpace.fit(table, steps=10)).means:
         points = space.transform(table)[0] + np.random.default_rng(0).normal(0, 0.01, (len(sample), 2))
         verdict = report.scores["verdict"].to_numpy()[sample]

@@ -94,6 +94,11 @@ class ReportData:
         """Random rows, which stand for a large input."""
         return np.random.default_rng(0).permutation(canonical_order(self.accounts.users))[:SAMPLE_SIZE]
 
+    @cached_property
+    def sample_accounts(self) -> Accounts:
+        """The accounts of `sample`, with their latest posts."""
+        return self.of_rows(self.sample)
+
     def group(self, name: str) -> FeatureGroup:
         """Return the feature group `name`. One that the model lacks is not kept, so that its network is freed."""
         model = self.detector.model
@@ -106,7 +111,9 @@ class ReportData:
             latest_posts(part.posts.join(part.users.select("user_id").with_row_index(ACCOUNT), "user_id"), max_posts)
             for _, part in self._parts(rows)
         )
-        posts = pl.concat([self.accounts.posts.clear(), *(part.drop(ACCOUNT) for part in parts)], how="diagonal")
+        # Selected texts keep their whole shard in memory, unless they are copied.
+        copies = (pl.read_ipc(part.drop(ACCOUNT).write_ipc(None).getvalue()) for part in parts)
+        posts = pl.concat([self.accounts.posts.clear(), *copies], how="diagonal")
         return replace(
             self.accounts, users=self.accounts.users[rows], posts=posts, follows=self.accounts.follows.clear()
         )
