@@ -33,7 +33,7 @@ class Cost(NamedTuple):
     gigabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:,.1f} s, {self.gigabytes:.1f} GB"
+        return f"{self.seconds:,.1f} s, {self.gigabytes:.2f} GB"
 
 
 def times(slower: float, faster: float) -> str:

@@ -14,7 +14,8 @@ from trustnet.features.text.semantics import DEFAULT_ENCODER
 from trustnet.features.text.text_encoder import TextEncoder
 from trustnet.features.text.topics import TopicFeatures
 from trustnet.models.hardware import picks_int8
-from trustnet.models.int8 import Int8Linear, TokenScaler
+from trustnet.models.int8 import Int8Linear, TokenScaler, quantise_linear_layers
+from trustnet.models.network import Backbone
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 needs_int8 = pytest.mark.skipif(not picks_int8(torch.device("cpu"), "auto"), reason="needs an x86 CPU")
@@ -82,6 +83,24 @@ def test_int8_rounds_each_token_alone_whatever_its_size(activation, bias):
     assert torch.equal(together, torch.cat([layer(token[None]) for token in tokens]))
     assert ((together - linear(tokens)).norm(dim=1) / tokens.norm(dim=1)).max() < 0.05
     assert torch.equal(layer(torch.zeros(1, 64)), linear(torch.zeros(1, 64)))
+
+
+@needs_int8
+def test_int8_leaves_a_tied_weight_whole():
+    class Tied(Backbone):
+        def __init__(self):
+            super().__init__()
+            self.table, self.output = torch.nn.Embedding(500, 64), torch.nn.Linear(64, 500)
+            self.output.weight = self.table.weight
+
+        def calibrate(self, generator):
+            self.output(self.table.weight[:8])
+
+    backbone = Tied()
+    before = backbone.table.weight.clone()
+    quantise_linear_layers(backbone, 0)
+    assert isinstance(backbone.output, Int8Linear)
+    assert torch.equal(backbone.table.weight, before)
 
 
 @needs_int8

@@ -32,17 +32,11 @@ def prepare_for_inference(
     for table, weight in tables.items():
         table.weight.data = weight
     for backbone in backbones:
-        if int8 and quantise_linear_layers(backbone, _MIN_INT8_WIDTH if has_bfloat16 else 0) and not tables:
-            _unmap(backbone)
+        if int8:
+            quantise_linear_layers(backbone, _MIN_INT8_WIDTH if has_bfloat16 else 0)
         if has_bfloat16 and "amx_bf16" not in cpu_flags():
             _unfuse_attention(backbone)
     return network.eval().to(device)
-
-
-def _unmap(backbone: Backbone) -> None:
-    """Copy the weights that are left. The replaced ones stay in memory for as long as any other maps their file."""
-    for tensor in (*backbone.parameters(), *backbone.buffers()):
-        tensor.data = tensor.data.clone()
 
 
 def _set_aside_embeddings(network: nn.Module, dtype: torch.dtype) -> dict[nn.Embedding, Tensor]:

@@ -1,10 +1,12 @@
 """Dynamic int8 quantisation of linear layers on x86 CPUs, with SmoothQuant and a scale for each token."""
 
 import warnings
+from collections import Counter
 
 import torch
 from torch import Tensor, nn
 
+from trustnet.core.memory import discard_pages
 from trustnet.models.network import Backbone
 
 
@@ -75,8 +77,8 @@ class Int8Linear(nn.Module):
 
 
 @torch.no_grad()
-def quantise_linear_layers(backbone: Backbone, min_width: int) -> bool:
-    """Replace the linear layers that the backbone's calibration pass reaches, and return whether there were any.
+def quantise_linear_layers(backbone: Backbone, min_width: int) -> None:
+    """Replace the linear layers that the backbone's calibration pass reaches. The replaced ones lose their weights.
 
     Args:
         backbone: Changed in place.
@@ -103,6 +105,9 @@ def quantise_linear_layers(backbone: Backbone, min_width: int) -> bool:
         backbone.eval().calibrate(torch.Generator().manual_seed(0))
     for hook in hooks:
         hook.remove()
+    owners = Counter(tensor.data_ptr() for _, tensor in backbone.named_parameters(remove_duplicate=False))
     for layer, scaler in scalers.items():
         backbone.set_submodule(layers[layer], Int8Linear(layer, scaler))
-    return bool(scalers)
+        # Weights are views of one mapped file, so dropping one frees nothing. A tied one is still in use.
+        if owners[layer.weight.data_ptr()] == 1 and layer.weight.is_contiguous():
+            discard_pages(layer.weight.data_ptr(), layer.weight.nbytes)
