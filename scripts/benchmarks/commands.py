@@ -155,11 +155,10 @@ def exports(data: Path) -> Iterator[Row]:
 
 
 def report() -> Iterator[Row]:
-    """The pretrained models cost the same on any input, so each is measured apart from the data."""
-    cases = {"`--details 0`": (60, ["--details", 0]), "with topics and pictures": (60, [])}
-    for name, (pictures, options) in cases.items():
+    """The pretrained models cost the same on any input, so a run without them shows the data's share."""
+    for name, options in {"`--details 0`": ["--details", 0], "with topics and pictures": []}.items():
         with scratch_with_empty_cache() as folder:
-            command("synth", "--users", 100_000, "--pictures", pictures, "--out", folder / "many")
+            command("synth", "--users", 100_000, "--pictures", 60, "--out", folder / "many")
             cost = command("report", folder / "many", "--out", folder / "a.html", *options)
             size = f"a file of {(folder / 'a.html').stat().st_size / 1e6:.0f} MB"
             yield Row(f"`report`, 3M posts of 100,000 synthetic accounts, {name}", str(cost), note=size)

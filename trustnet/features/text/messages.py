@@ -51,8 +51,8 @@ class MessageFeatures(SemanticFeatures):
     """Each account's mean message features, its sentiment and its topic authority.
 
     Attributes:
-        contextual: Whether an account's means come from the whole encoder. Its token embeddings alone are about 50
-            times as fast. Single posts always go through the whole encoder.
+        contextual: Whether an account's means come from the whole encoder. Its token embeddings alone are far
+            faster. Single posts always go through the whole encoder.
     """
 
     gives_scalars = True

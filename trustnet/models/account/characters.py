@@ -33,7 +33,8 @@ class CharacterEncoder(nn.Module):
         self.folding = nn.Buffer(_folding(), persistent=False)
 
     def forward(self, texts: Ragged) -> Tensor:
-        lower, shape = (row.index_select(0, texts.values.int() & 0xFFFF) for row in self.folding)
+        units = texts.values.int() & 0xFFFF
+        lower, shape = (row.index_select(0, units) for row in self.folding)
         starts_run = (shape != shape.roll(1)) | (shape == 0)
         shape_offsets = nn.functional.pad(starts_run.cumsum(0), (1, 0))[texts.offsets]
         vectors = (
